@@ -75,6 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.domainFlag, "domain", "", "domain to act on (default: $DOMAIN_NAME, then the one chosen with lo use)")
+	_ = root.RegisterFlagCompletionFunc("domain", a.completeDomains)
 	flags.BoolVar(&a.noColor, "no-color", false, "print no colours, as $NO_COLOR does")
 	root.AddGroup(
 		&cobra.Group{ID: groupDaily, Title: "Every day:"},
