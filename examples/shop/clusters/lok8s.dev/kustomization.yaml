@@ -1,0 +1,3 @@
+resources:
+  - ../../api/deploy/api.yaml
+  - ../../web/deploy/web.yaml

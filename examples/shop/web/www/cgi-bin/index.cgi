@@ -1,0 +1,14 @@
+#!/bin/sh
+# The shop's front page. Change it and save: the running container has it in a moment.
+ask() { wget -q -T 2 -O - "http://api/$1" 2>/dev/null; }
+
+printf 'Content-Type: text/plain; charset=utf-8\r\n\r\n'
+echo "Welcome to the shop"
+echo
+if products=$(ask products.txt); then
+  echo "$products" | sed 's/^/  - /'
+  echo
+  echo "You are visitor $(ask cgi-bin/visits)."
+else
+  echo "The api does not answer."
+fi
