@@ -52,6 +52,9 @@ type Record struct {
 	Env proc.Env `json:"env,omitempty"`
 	// Variables names what the services need of the rest, which stays in memory.
 	Variables []string `json:"variables,omitempty"`
+	// Files lists the optional files that the running services came from, so that one
+	// which disappears is an error, not a wish to remove them.
+	Files []string `json:"files,omitempty"`
 	// Spec is the last one that was provisioned.
 	Spec *spec.Cluster `json:"spec,omitempty"`
 	// Toggles holds the services that the user switched on or off against services.yaml.
