@@ -28,8 +28,16 @@ type Cluster struct {
 	Spec       Spec     `json:"spec"`
 
 	// Unsupported lists what the file validly asks for and lo cannot provide yet.
-	// Provisioning refuses it before anything is created.
+	// Provisioning refuses it before anything is created. It describes the file and
+	// not the cluster, so it is no part of the JSON.
 	Unsupported finding.List `json:"-"`
+}
+
+// FileFields is the cluster without what was read from other files, so that its
+// JSON is a valid spec file.
+func (c Cluster) FileFields() Cluster {
+	c.Spec.CoreDNS.Imported = nil
+	return c
 }
 
 // Metadata names the cluster.
@@ -39,16 +47,23 @@ type Metadata struct {
 
 // Spec is the body of the file.
 type Spec struct {
-	Kubernetes   Kubernetes   `json:"kubernetes"`
-	Cluster      Identity     `json:"cluster"`
+	Kubernetes   Kubernetes   `json:"kubernetes,omitzero"`
+	Cluster      Identity     `json:"cluster,omitzero"`
 	Network      Network      `json:"network,omitzero"`
 	Registries   Registries   `json:"registries,omitzero"`
 	Nodes        Nodes        `json:"nodes,omitzero"`
 	LoadBalancer LoadBalancer `json:"loadBalancer,omitzero"`
 	CoreDNS      CoreDNS      `json:"coredns,omitzero"`
 	Runtime      string       `json:"runtime,omitempty"`
-	Bootstrap    []Addon      `json:"bootstrap"`
+	Bootstrap    []Addon      `json:"bootstrap,omitzero"`
 	Tilt         Tilt         `json:"tilt,omitzero"`
+
+	Provider Provider `json:"provider,omitzero"`
+	Remote   Remote   `json:"remote,omitzero"`
+	Kubehz   Kubehz   `json:"kubehz,omitzero"`
+	Build    Build    `json:"build,omitzero"`
+	Carried
+	Deployment
 }
 
 // Kubernetes pins the version.
@@ -125,7 +140,7 @@ type CoreDNS struct {
 	Import    string    `json:"import,omitempty"`
 
 	// Imported maps the name of each file in the Import directory to its text.
-	Imported map[string]string `json:"-"`
+	Imported map[string]string `json:"imported,omitempty"`
 }
 
 // DNSHost resolves a zone and every name in it to one address.
@@ -135,10 +150,8 @@ type DNSHost struct {
 	Target netip.Addr `json:"target"`
 }
 
-// Addon is one entry of spec.bootstrap: a name or a path.
-type Addon string
-
 // Tilt configures the Tilt that the agent runs.
 type Tilt struct {
-	Port int `json:"port"`
+	Port      int    `json:"port"`
+	Preflight Opaque `json:"preflight,omitempty"`
 }

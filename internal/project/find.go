@@ -6,6 +6,7 @@ import (
 
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
+	"lok8s.dev/lo/internal/yamldoc"
 )
 
 // Find locates the project that workDir belongs to: $PATH_BASE, else the nearest
@@ -49,7 +50,11 @@ func isRoot(dir string, env proc.Env) bool {
 		isProjectFile(filepath.Join(dir, "lok8s.yaml"))
 }
 
-func isProjectFile(string) bool { return false }
+// isProjectFile tells a project's lok8s.yaml from a service's, which has no kind.
+func isProjectFile(path string) bool {
+	document, err := new(yamldoc.Reader).File(path, path)
+	return err == nil && document.Map().Get("kind").Text("") == "Project"
+}
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)
