@@ -12,6 +12,10 @@ type Catalog struct {
 	// Variables names the environment variables whose values the catalog depends on:
 	// those substituted into services.yaml, and build arguments.
 	Variables []string
+	// Missing is set when the project has no services.yaml at all.
+	Missing bool
+	// ParallelPulls limits how many images are pulled at once; 0 means no limit.
+	ParallelPulls int
 }
 
 // Source says where a service's image comes from.
@@ -53,6 +57,10 @@ type Service struct {
 	Labels         []string
 	ExtraResources []ExtraResource
 	Hooks          []Hook
+
+	// Problems holds the errors of the service's lok8s.yaml. A service that has any
+	// keeps the names of its components, and nothing else from that file.
+	Problems finding.List
 }
 
 // Component is one image and the objects labelled with its name.
@@ -70,7 +78,8 @@ type Component struct {
 
 // Build says how an image is made.
 type Build struct {
-	Context    string
+	Context string
+	// Dockerfile is empty when Options has dockerfile_contents.
 	Dockerfile string
 	// Args names the environment variables that are passed as build arguments.
 	Args []string
