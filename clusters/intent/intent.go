@@ -154,6 +154,9 @@ func All(env proc.Env) ([]Record, error) {
 	}
 	var records []Record
 	for _, entry := range entries {
+		if !entry.IsDir() { // such as a file manager's .DS_Store
+			continue
+		}
 		record, readErr := readFile(filepath.Join(dir, entry.Name(), fileName))
 		if readErr == nil {
 			records = append(records, record)

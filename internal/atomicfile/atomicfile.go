@@ -17,7 +17,7 @@ func Write(path string, data []byte, mode fs.FileMode) (changed bool, err error)
 		path = target
 	}
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-		return false, restrict(path, mode)
+		return false, adjust(path, mode)
 	}
 	dirMode := fs.FileMode(0o755)
 	if mode&0o077 == 0 {
@@ -41,11 +41,15 @@ func Write(path string, data []byte, mode fs.FileMode) (changed bool, err error)
 	return true, nil
 }
 
-// restrict takes away the permissions that mode does not grant.
-func restrict(path string, mode fs.FileMode) error {
+// adjust gives the owner what mode grants, and takes from all what it does not.
+// A file that the user has closed to others stays closed.
+func adjust(path string, mode fs.FileMode) error {
 	info, err := os.Stat(path)
-	if err != nil || info.Mode().Perm()&^mode == 0 {
+	if err != nil {
 		return err
 	}
-	return os.Chmod(path, mode)
+	if wanted := mode & (info.Mode().Perm() | 0o700); wanted != info.Mode().Perm() {
+		return os.Chmod(path, wanted)
+	}
+	return nil
 }

@@ -127,22 +127,35 @@ func (l List) Sorted() List {
 }
 
 // From turns any error into findings, keeping the places and hints inside it.
+// Only a nil error gives none.
 func From(err error) List {
-	if err == nil {
+	switch e := err.(type) { //nolint:errorlint // it walks the tree itself, to miss no branch
+	case nil:
 		return nil
-	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var all List
-		for _, part := range joined.Unwrap() {
-			all.Add(From(part)...)
+	case Finding:
+		return List{e}
+	case List:
+		if len(e) > 0 {
+			return e
 		}
-		return all
-	}
-	if list, ok := errors.AsType[List](err); ok {
-		return list
-	}
-	if one, ok := errors.AsType[Finding](err); ok {
-		return List{one}
+	case interface{ Unwrap() error }:
+		if holdsFindings(err) {
+			return From(e.Unwrap())
+		}
+	case interface{ Unwrap() []error }:
+		// fmt.Errorf with several %w also has parts, but its sentence must stay whole.
+		parts := errors.Join(e.Unwrap()...)
+		if holdsFindings(err) || parts != nil && parts.Error() == err.Error() {
+			var all List
+			for _, part := range e.Unwrap() {
+				all.Add(From(part)...)
+			}
+			return all
+		}
 	}
 	return List{Failf("%s", err)}
+}
+
+func holdsFindings(err error) bool {
+	return errors.As(err, new(Finding)) || errors.As(err, new(List))
 }

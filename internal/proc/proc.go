@@ -20,8 +20,8 @@ import (
 // itself two seconds to shut down.
 const gracePeriod = 3 * time.Second
 
-// Command describes a process. Program is looked up on Env's PATH, and Args
-// reach it as they are, with no shell between.
+// Command describes a process. Program is looked up on Env's PATH, or from Dir
+// if it is a relative path. Args reach it as they are, with no shell between.
 type Command struct {
 	Program string
 	Args    []string
@@ -33,7 +33,15 @@ type Command struct {
 }
 
 func (c Command) prepare(ctx context.Context) (*exec.Cmd, error) {
-	path, err := c.Env.LookPath(c.Program)
+	program := c.Program
+	if c.Dir != "" && strings.ContainsRune(program, filepath.Separator) && !filepath.IsAbs(program) {
+		dir, err := filepath.Abs(c.Dir)
+		if err != nil {
+			return nil, err
+		}
+		program = filepath.Join(dir, program)
+	}
+	path, err := c.Env.LookPath(program)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +61,13 @@ func (c Command) Run(ctx context.Context) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	err = cmd.Run()
-	if ctx.Err() != nil && cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // whatever ignored the request
-		return context.Cause(ctx)
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	if cmd.Process != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // whatever ignored the request
+	}
+	return context.Cause(ctx)
 }
 
 // Output runs the process and returns its standard output. An error carries its standard error.
@@ -78,7 +88,12 @@ func (c Command) RunAttached(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmd.Run()
+	// Killed outright, it could not give the terminal its echo back.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	if err = cmd.Run(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // Daemon is a process in a session of its own, which outlives its starter and the terminal.
@@ -89,9 +104,13 @@ type Daemon struct {
 }
 
 // Detach starts a daemon that writes to log. It takes a file because a pipe would
-// break when the starter ends.
+// break when the starter ends. With Stdout set to io.Discard, only standard error is kept.
 func (c Command) Detach(log *os.File) (Daemon, error) {
+	quiet := c.Stdout == io.Discard
 	c.Stdin, c.Stdout, c.Stderr = nil, log, log
+	if quiet {
+		c.Stdout = nil // the null device
+	}
 	cmd, err := c.prepare(context.Background())
 	if err != nil {
 		return Daemon{}, err

@@ -64,6 +64,22 @@ func (r *run) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change()
+	r.publish()
+}
+
+// note drops what a step's stray goroutine says after the step has ended, which would
+// hide the result, or reach the reporter after Run has returned.
+func (r *run) note(status *Status, text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if status.State == Running {
+		status.Note = text
+		r.publish()
+	}
+}
+
+// publish needs mu.
+func (r *run) publish() {
 	if r.report != nil {
 		r.report(slices.Clone(r.statuses))
 	}
@@ -91,7 +107,7 @@ func (r *run) execute(ctx context.Context, i int, s Step) {
 		return
 	}
 	r.update(func() { status.State, status.Started = Running, time.Now() })
-	err := s.call(ctx, func(text string) { r.update(func() { status.Note = text }) })
+	err := s.call(ctx, func(text string) { r.note(status, text) })
 	r.errs[i] = err
 	r.update(func() {
 		status.State, status.Finished = Done, time.Now()
@@ -109,7 +125,7 @@ func (s Step) call(ctx context.Context, note Note) error {
 	limited, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	err := s.Run(limited, note)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	if errors.Is(err, context.DeadlineExceeded) && limited.Err() != nil && ctx.Err() == nil {
 		return fmt.Errorf("%s did not finish within %s: %w", s.Title, s.Timeout, err)
 	}
 	return err
