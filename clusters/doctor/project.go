@@ -1,0 +1,57 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"lok8s.dev/lo/clusters/trust"
+)
+
+// authority never finds worse than Info for a CA that is merely untrusted, because
+// building and deploying work without.
+func (e *exam) authority(ctx context.Context) []Result {
+	ca, err := trust.LoadCA(e.Env)
+	switch cluster := e.local(); {
+	case errors.Is(err, trust.ErrNoCA):
+		return []Result{result(Info, "no CA yet").withRemedy("lo up or lo trust makes it in %s.", trust.Root(e.Env))}
+	case err != nil && cluster != nil && cluster.Registries.TLS:
+		return []Result{failure(Bad, "the CA cannot be used", err)}
+	case err != nil:
+		return []Result{failure(Warn, "the CA cannot be used", err)}
+	}
+	system := result(OK, "the system trusts the CA")
+	if !ca.InSystemStore(ctx) {
+		system = result(Info, "the system does not trust the CA").withRemedy("Run lo trust if browsers and curl should.")
+	}
+	return []Result{result(OK, "CA %s is in order", ca.Fingerprint()[:12]), system.about("system")}
+}
+
+func (e *exam) dockerTrust(ctx context.Context) []Result {
+	cluster := e.local()
+	ca, _ := trust.LoadCA(e.Env) // authority reports its faults
+	switch {
+	case ca == nil || cluster == nil || !cluster.Registries.TLS || !e.engineIsLocal():
+		return nil
+	case ca.KnownToDocker(ctx, e.Env, e.engine, *cluster):
+		return []Result{result(OK, "Docker has the CA for the registries")}
+	default:
+		return []Result{result(Info, "Docker lacks the CA for the registries").
+			withRemedy("Run lo trust if you want to docker push to their addresses.")}
+	}
+}
+
+func (e *exam) domain(context.Context) []Result {
+	switch {
+	case e.Spec != nil:
+		return []Result{result(OK, "%s (driver: %s)", e.Domain.Name, strings.ToLower(string(e.Spec.Kind)))}
+	case e.Domain.Name != "" && e.SpecErr != nil:
+		return []Result{failure(Warn, e.Domain.Name+" (driver: ?)", e.SpecErr)}
+	case e.Domain.Name != "":
+		return []Result{result(Warn, "%s (driver: ?)", e.Domain.Name).withRemedy("Its spec cannot be read; lo lint says why.")}
+	case e.SpecErr != nil:
+		return []Result{failure(Warn, "no domain is selected", e.SpecErr)}
+	default:
+		return []Result{result(Info, "no project here").withRemedy("lo init starts one.")}
+	}
+}
