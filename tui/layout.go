@@ -42,7 +42,7 @@ func arrange(w wishes) layout {
 	return l
 }
 
-// shareHeight opens the focused list, then the others in order while they fit, and deals
+// shareHeight opens the focused list to about half, then the others in order while they fit, and deals
 // out the remaining rows in turn. What nobody wants goes to the first.
 func shareHeight(total int, wanted []int, focus int) []int {
 	heights := make([]int, len(wanted))
@@ -50,14 +50,14 @@ func shareHeight(total int, wanted []int, focus int) []int {
 		heights[i] = 1
 	}
 	spare := total - len(wanted)
-	open := func(i int) {
-		if more := min(wanted[i], openList) - heights[i]; more <= spare {
+	open := func(i, height int) {
+		if more := min(wanted[i], height) - heights[i]; more > 0 && more <= spare {
 			heights[i], spare = heights[i]+more, spare-more
 		}
 	}
-	open(focus)
+	open(focus, max(openList, total/2+draw.BoxRows))
 	for i := range wanted {
-		open(i)
+		open(i, openList)
 	}
 	for before := 0; spare != before; {
 		before = spare

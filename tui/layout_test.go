@@ -11,7 +11,7 @@ func TestShareHeight(t *testing.T) {
 		wanted, want []int
 	}{
 		"spare rows go to the first":       {30, 2, []int{7, 6, 4}, []int{20, 6, 4}},
-		"a long list leaves others room":   {22, 0, []int{200, 6, 4}, []int{12, 6, 4}},
+		"a long list leaves others room":   {22, 0, []int{200, 6, 4}, []int{13, 5, 4}},
 		"a short screen folds the others":  {7, 0, []int{7, 6, 4}, []int{5, 1, 1}},
 		"the focused list is never folded": {8, 2, []int{7, 6, 4}, []int{1, 1, 6}},
 	} {

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxNotices   = 3
-	dockerAdvice = "Start Docker, or point DOCKER_HOST at it, then press u."
+	dockerAdvice = "Start Docker, then press u."
 )
 
 // notice is something wrong that stays under the header, on one line, until it is resolved.

@@ -32,14 +32,14 @@ func (registriesPanel) listing(s scene) listing {
 
 func registryTable(s scene) draw.Table {
 	table := draw.Table{Columns: []draw.Column{
-		{Title: "NAME", Min: 12, Grow: true},
+		{Title: "NAME", Min: 12},
 		{Title: "IP", Drop: 1},
-		{Title: "HOST", Drop: 6},
-		{Title: "UPSTREAM", Drop: 7},
 		{Title: "TLS", Drop: 4},
 		{Title: "HEALTH", Drop: 5},
 		{Title: "REPOS", Right: true, Drop: 3},
 		{Title: "SIZE", Right: true, Drop: 2},
+		{Title: "HOST", Drop: 6},
+		{Title: "UPSTREAM", Drop: 7},
 	}}
 	for _, registry := range s.Registries {
 		glyph := registryGlyph(registry.State)
@@ -49,9 +49,9 @@ func registryTable(s scene) draw.Table {
 		}
 		table.Rows = append(table.Rows, draw.Row{Key: registry.Name, Glyph: glyph, Cells: []draw.Span{
 			draw.Plain.Says(registry.Name), draw.Muted.Says(registry.IP),
-			draw.Plain.Says(registry.Host), draw.Muted.Says(registry.Upstream),
 			draw.Muted.Says(transport(registry)), glyph.Tone.Says(string(registry.State)),
 			draw.Plain.Says(repositories), draw.Plain.Says(size),
+			draw.Plain.Says(registry.Host), draw.Muted.Says(registry.Upstream),
 		}})
 	}
 	return table

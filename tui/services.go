@@ -19,8 +19,7 @@ func (servicesPanel) listing(s scene) listing {
 		{Title: "name", Min: 12},
 		{Title: "state"},
 		{Title: "activity", Min: 11, Grow: true},
-		{Title: "age", Right: true, Drop: 3},
-		{Title: "restarts", Right: true, Drop: 2},
+		{Title: "age", Right: true, Drop: 2},
 		{Title: "ports", Drop: 1},
 	}}}
 	l.table.Rows = []draw.Row{{Glyph: draw.Muted.Says("≡"), Cells: []draw.Span{draw.Plain.Says("all")}}}
@@ -50,12 +49,12 @@ func serviceRow(s scene, service api.Service) draw.Row {
 		name.Tone = draw.Muted
 	}
 	activity, age := serviceActivity(s, service)
-	var restarts draw.Span
+	state := glyph.Tone.Says(string(service.State))
 	if service.Restarts > 0 {
-		restarts = draw.Warn.Says(fmt.Sprintf("↻%d", service.Restarts))
+		state.Text += fmt.Sprintf(" ×%d", service.Restarts)
 	}
 	return draw.Row{Key: service.Name, Glyph: glyph, Cells: []draw.Span{
-		name, glyph.Tone.Says(string(service.State)), activity, draw.Muted.Says(age), restarts, portsCell(service),
+		name, state, activity, draw.Muted.Says(age), portsCell(service),
 	}}
 }
 

@@ -16,7 +16,7 @@ type Column struct {
 	Drop int
 	// Min is how narrow the column may be cut; 0 keeps it whole.
 	Min int
-	// Grow takes the room that is left over.
+	// Grow takes the room that is left over, and in each row that of the empty cells to its right.
 	Grow bool
 }
 
@@ -49,8 +49,9 @@ func (t Table) Fit(width int) Grid {
 	for g.total(false) > width && g.cutOne() {
 	}
 	for i, column := range g.columns {
-		if column.Grow && g.widths[i] > 0 {
-			g.widths[i] += max(width-g.total(false), 0)
+		if column.Grow {
+			g.widths[i] = max(g.widths[i], 1)
+			g.widths[i] = max(g.widths[i]+width-g.total(false), 0)
 		}
 	}
 	return g
@@ -148,15 +149,21 @@ func (g Grid) Heading(t Theme) string {
 // Row paints one row.
 func (g Grid) Row(t Theme, row Row) string {
 	var cells []string
-	for i, cell := range row.Cells {
-		if g.widths[i] == 0 {
+	for i := 0; i < len(row.Cells); i++ {
+		width := g.widths[i]
+		if width == 0 {
 			continue
 		}
-		text := t.Paint(cell.Tone, cell.Text)
-		if g.columns[i].Right {
-			text = Spaces(g.widths[i]-Width(text)) + text
+		column, text := g.columns[i], t.Paint(row.Cells[i].Tone, row.Cells[i].Text)
+		for column.Grow && i+1 < len(row.Cells) && (g.widths[i+1] == 0 || row.Cells[i+1].Text == "") {
+			if i++; g.widths[i] > 0 {
+				width += columnGap + g.widths[i]
+			}
 		}
-		cells = append(cells, Fit(text, g.widths[i]))
+		if column.Right {
+			text = Spaces(width-Width(text)) + text
+		}
+		cells = append(cells, Fit(text, width))
 	}
 	return Fit(t.Paint(row.Glyph.Tone, row.Glyph.Text), columnGap) + strings.Join(cells, Spaces(columnGap))
 }

@@ -33,14 +33,19 @@ func Spread(left, right string, width int) string {
 	return Fit(Fit(left, width-Width(right)-1)+" "+right, width)
 }
 
+// Break splits harmless text into lines of at most width cells, between words where it can.
+func Break(text string, width int) []string {
+	width = max(width, 2)
+	return strings.Split(ansi.Hardwrap(ansi.Wrap(text, width, ""), width, true), "\n")
+}
+
 // Wrap breaks text into painted lines of at most width cells, keeping its own line breaks.
 func (t Theme) Wrap(tone Tone, text string, width int) []string {
 	if text == "" {
 		return nil
 	}
-	width = max(width, 2)
 	text = termtext.Plain(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
-	lines := strings.Split(ansi.Hardwrap(ansi.Wrap(text, width, ""), width, true), "\n")
+	lines := Break(text, width)
 	for i, line := range lines {
 		lines[i] = t.Paint(tone, line)
 	}

@@ -3,7 +3,6 @@ package logs
 import (
 	"cmp"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -33,8 +32,8 @@ func (f Format) rows(line *api.LogLine) []string {
 	room := max(f.Width-indent, 2)
 	text := f.text(line)
 	rows := []string{draw.Clip(text, room)}
-	if f.Wrap {
-		rows = strings.Split(ansi.Hardwrap(text, room, true), "\n")
+	if f.Wrap && draw.Width(text) > room {
+		rows = draw.Break(text, room)
 	}
 	pen := ""
 	for i, row := range rows {

@@ -63,6 +63,12 @@ func TestScrollsByRowThroughWrappedLines(t *testing.T) {
 	shows(t, window.Rows(store.Of(""), f), "aaa…", "世…")
 }
 
+func TestWrapsBetweenWordsAndKeepsIndentation(t *testing.T) {
+	var store Store
+	store.Add([]api.LogLine{{Source: api.LogPod, Text: "  at main.go line 12"}})
+	shows(t, Window{}.Rows(store.Of(""), format(14, 3)), "  at main.go", "line 12")
+}
+
 func TestColourEndsWithEachRow(t *testing.T) {
 	var store Store
 	store.Add([]api.LogLine{{Source: api.LogPod, Text: "\x1b[31maaaabb"}, {Source: api.LogPod, Text: "next"}})
