@@ -1,0 +1,151 @@
+package tilt
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"lok8s.dev/lo/internal/termtext"
+)
+
+// Source says who wrote a line. The values are those of the agent's API.
+type Source string
+
+// The sources.
+const (
+	FromPod   Source = "pod"
+	FromBuild Source = "build"
+	FromSync  Source = "sync"
+	FromEvent Source = "event"
+	FromTilt  Source = "tilt"
+)
+
+// LogLine is one whole line of output.
+type LogLine struct {
+	Time time.Time
+	// Resource names a resource of the plan, and is empty for Tilt's own lines.
+	Resource string
+	Source   Source
+	// Text holds no control characters except colour codes.
+	Text string
+}
+
+// Logs calls deliver with what Tilt remembers and then with each new batch of lines,
+// until ctx is done or Tilt ends (ErrEnded). One call delivers no line twice.
+func (p *Process) Logs(ctx context.Context, deliver func([]LogLine)) error {
+	ctx, cancel := p.whileRunning(ctx)
+	defer cancel()
+	plan, lines := indexCache{dir: p.dir}, newAssembler()
+	for {
+		_ = p.readFrames(ctx, func(frame view) { // every break has the same cure
+			plan.refresh()
+			if batch := lines.add(frame, plan.owners); len(batch) > 0 {
+				deliver(batch)
+			}
+		})
+		if err := pause(ctx, reconnectDelay); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *Process) readFrames(ctx context.Context, handle func(view)) error {
+	const largestFrame = 64 << 20 // the first holds the whole backlog
+	//nolint:bodyclose // the connection takes the body over
+	socket, _, err := websocket.Dial(ctx, p.webURL("/ws/view"), &websocket.DialOptions{HTTPClient: p.web, HTTPHeader: p.webHeader()})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = socket.CloseNow() }()
+	socket.SetReadLimit(largestFrame)
+	for {
+		_, content, err := socket.Read(ctx)
+		if err != nil {
+			return err
+		}
+		var frame view
+		if err := json.Unmarshal(content, &frame); err != nil {
+			return err
+		}
+		handle(frame)
+	}
+}
+
+// assembler joins segments into lines, and skips those that a reconnect replays. Tilt
+// renumbers its segments when it drops old ones, so each span's progress is kept by time.
+type assembler struct {
+	spans map[string]*span
+}
+
+type span struct {
+	partial string
+	// latest is the time of the newest segment, and taken counts the segments of just that time.
+	latest time.Time
+	taken  int
+}
+
+func newAssembler() *assembler { return &assembler{spans: map[string]*span{}} }
+
+// longestLine is where output that never ends its line is broken.
+const longestLine = 64 << 10
+
+func (a *assembler) add(frame view, owners map[string]string) []LogLine {
+	var lines []LogLine
+	replayed := map[string]int{}
+	for _, piece := range frame.LogList.Segments {
+		state := a.spans[piece.SpanID]
+		if state == nil {
+			state = &span{}
+			a.spans[piece.SpanID] = state
+		}
+		if piece.Time.Equal(state.latest) {
+			replayed[piece.SpanID]++
+		}
+		if frame.IsComplete && (piece.Time.Before(state.latest) || piece.Time.Equal(state.latest) && replayed[piece.SpanID] <= state.taken) {
+			continue
+		}
+		if piece.Time.After(state.latest) {
+			state.latest, state.taken, replayed[piece.SpanID] = piece.Time, 0, 1
+		}
+		if piece.Time.Equal(state.latest) {
+			state.taken++
+		}
+		line := LogLine{Time: piece.Time, Resource: owners[frame.LogList.Spans[piece.SpanID].ManifestName], Source: sourceOf(piece.SpanID)}
+		for _, text := range state.extend(piece.Text) {
+			// Tilt spaces its own output with empty lines, which mean nothing once lines are merged.
+			if line.Text = termtext.LogLine(text); line.Source == FromPod || strings.TrimSpace(termtext.WithoutColour(line.Text)) != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// extend adds text, and returns the lines that it completes.
+func (s *span) extend(text string) []string {
+	lines := strings.Split(s.partial+text, "\n")
+	last := len(lines) - 1
+	if s.partial = lines[last]; len(s.partial) > longestLine {
+		s.partial = ""
+		return lines
+	}
+	return lines[:last]
+}
+
+func sourceOf(spanID string) Source {
+	switch kind, _, _ := strings.Cut(spanID, ":"); kind {
+	case "pod":
+		return FromPod
+	case "build", "kubernetesapply", "dockerimage":
+		return FromBuild
+	case "liveupdate":
+		return FromSync
+	case "events", "monitor":
+		return FromEvent
+	default:
+		return FromTilt
+	}
+}
