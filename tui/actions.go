@@ -69,7 +69,7 @@ func viewActions() []action {
 	return []action{
 		{keys: []string{"!"}, label: "problems", title: "Read problems and pending changes in full", scope: onScreen,
 			when: "There are any", blocked: whyNoProblems, run: opens(problemsPage)},
-		{keys: []string{"enter"}, label: "zoom", title: "Give the detail pane the whole width, or return", scope: onScreen,
+		{keys: []string{"enter"}, label: "zoom", title: "Give the detail pane the whole screen, or return", scope: onScreen,
 			relevant: func(m *model) bool { return !m.zoomed }, run: does(func(m *model) { m.zoomed = !m.zoomed })},
 		{keys: []string{"S"}, label: "steps", title: "Show the steps of the last up or down", scope: onScreen,
 			when: "There has been one", blocked: whyNoSteps, run: opens(stepsPage)},

@@ -68,7 +68,7 @@ func clusterFacts(s scene) []draw.Span {
 		}
 		facts = append(facts, count)
 	}
-	if s.Operation != nil && !s.stepsLead() {
+	if s.Operation != nil && !s.Operation.Running() && len(s.Operation.Failure) == 0 {
 		facts = append(facts, draw.Muted.Says(fmt.Sprintf("%s in %s", s.Operation.Kind, draw.Duration(s.operationTime()))))
 	}
 	return facts

@@ -107,7 +107,7 @@ func (m *model) handleLink(news tea.Msg) tea.Cmd {
 		}
 		for _, event := range news.events {
 			if event.Project != nil {
-				m.project = *event.Project
+				m.observe(*event.Project)
 			}
 			m.logs.Add(event.Logs)
 		}

@@ -18,8 +18,9 @@ type model struct {
 	clock clock
 	link  link
 
-	project api.Project
-	logs    logs.Store
+	project   api.Project
+	recovered bool
+	logs      logs.Store
 	// begin is the operation to start as soon as the agent and the project's state allow.
 	begin api.OperationKind
 	exit  exitPlan
@@ -60,6 +61,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, tea.Batch(cmd, next, m.clock.schedule(m.pace()))
 }
 
+func (m *model) observe(project api.Project) {
+	m.project = project
+	m.recovered = project.Phase == api.PhaseReady || m.recovered && !project.Operation.Running() && project.Phase != api.PhaseFailed
+}
+
 func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
@@ -86,10 +92,12 @@ type scene struct {
 	now time.Time
 	// known is false until the agent has looked at the project.
 	known bool
+	// recovered is set once the project has been ready since its last operation.
+	recovered bool
 }
 
 func (m *model) scene() scene {
-	s := scene{Project: m.project, theme: m.theme, now: m.clock.now}
+	s := scene{Project: m.project, theme: m.theme, now: m.clock.now, recovered: m.recovered}
 	s.known = s.Phase != api.PhaseUnknown || s.dockerDown()
 	if m.link.stale() {
 		s.theme, s.now = s.theme.Dimmed(), m.link.lostAt
@@ -99,6 +107,11 @@ func (m *model) scene() scene {
 
 func (s scene) dockerDown() bool {
 	return s.Cluster.State == api.ClusterUnknown && s.Cluster.Detail != ""
+}
+
+// clusterSilent reports a cluster that exists and cannot be asked, for its volumes or anything else.
+func (s scene) clusterSilent() bool {
+	return s.Cluster.State == api.ClusterStopped || s.Cluster.State == api.ClusterUnreachable
 }
 
 func (s scene) service(name string) (api.Service, bool) {

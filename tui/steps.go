@@ -14,9 +14,9 @@ import (
 // roomForTimeline is the width from which each step gets a bar that shows when it ran.
 const roomForTimeline = 90
 
-// stepsLead reports whether the operation is running or has failed, and so heads the screen.
+// stepsLead reports whether the operation heads the screen: while it runs, and after a failure until that is overcome.
 func (s scene) stepsLead() bool {
-	return s.Operation.Running() || s.Operation != nil && len(s.Operation.Failure) > 0
+	return s.Operation.Running() || s.Operation != nil && len(s.Operation.Failure) > 0 && !s.recovered
 }
 
 func (s scene) operationTime() time.Duration {

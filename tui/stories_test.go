@@ -92,6 +92,30 @@ func TestBeginDownWithoutVolumesDoesNotAsk(t *testing.T) {
 	})
 }
 
+func TestBeginDownAsksWhenVolumesCannotBeListed(t *testing.T) {
+	story(t, func(u *user) {
+		u.change(func(p *api.Project) { p.Cluster = api.Cluster{State: api.ClusterStopped} })
+		u.open(Options{Begin: api.OperationDown})
+		u.sees(`Take lok8s.dev down`, `Any data in them will be lost`)
+		u.asked()
+	})
+}
+
+func TestFailureLeadsUntilTheProjectIsReady(t *testing.T) {
+	story(t, func(u *user) {
+		u.change(failedUp)
+		u.open(Options{})
+		u.sees(`lo up failed`, `Stop what listens there`)
+		for _, phase := range []api.Phase{api.PhaseReady, api.PhaseUpdating} {
+			u.change(func(p *api.Project) { p.Phase = phase })
+			u.seesNo(`lo up failed|up in`)
+		}
+		u.press("u")
+		u.agent.finish(api.PhaseDegraded, failure("api did not build", ""))
+		u.sees(`lo up failed`, `api did not build`)
+	})
+}
+
 func TestLeavingStopsNothing(t *testing.T) {
 	for _, keys := range [][]string{{"q"}, {"?", "q", "q"}, {"D", "ctrl+c"}} {
 		story(t, func(u *user) {

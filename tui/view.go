@@ -18,7 +18,7 @@ func (m *model) arrange() {
 	}
 	s := m.scene()
 	w := wishes{width: m.width, height: m.height, notices: len(m.shownNotices()), focus: m.focus, zoomed: m.zoomed}
-	if s.stepsLead() {
+	if s.stepsLead() && !m.zoomed {
 		w.steps = len(stepsPage(m, m.width-draw.BoxColumns).lines) + draw.BoxRows
 	}
 	for i := range m.lists {

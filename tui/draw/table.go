@@ -44,9 +44,11 @@ type Grid struct {
 // Fit settles the widths for width cells: it drops minor columns, then cuts those that allow it.
 func (t Table) Fit(width int) Grid {
 	g := Grid{columns: t.Columns, widths: t.naturalWidths()}
-	for g.total(true) > width && g.dropOne() {
+	for changed := true; changed && g.total(true) > width; {
+		changed = g.dropOne()
 	}
-	for g.total(false) > width && g.cutOne() {
+	for changed := true; changed && g.total(false) > width; {
+		changed = g.cutOne()
 	}
 	for i, column := range g.columns {
 		if column.Grow {
