@@ -42,7 +42,7 @@ func newWorld(t *testing.T) *world {
 	bin := t.TempDir()
 	w.must(os.WriteFile(filepath.Join(bin, "docker"), nil, 0o755))
 	w.Subject = Subject{
-		Domain: project.Domain{Project: project.Project{Root: "/shop"}, Name: "lok8s.dev"},
+		Domain: project.Domain{Project: project.At(t.TempDir(), nil), Name: "lok8s.dev"},
 		Env:    proc.Env{"HOME": t.TempDir(), "PATH": bin},
 		Spec: &spec.Cluster{Kind: spec.KindLo, Spec: spec.Spec{
 			Network:    spec.Network{Name: "shop", CIDR: netip.MustParsePrefix("10.125.70.0/24")},
@@ -129,8 +129,8 @@ var scenarios = []struct {
 		w.HostPorts, w.bindErrs[3000] = []HostPort{{Port: 3000, Owner: "api"}}, syscall.EADDRINUSE
 	}, "ports-3000 warn"},
 
-	{"network overlaps", func(w *world) { w.network("compose", "10.125.0.0/16", nil) }, "subnet bad subnet overlaps network compose"},
-	{"name taken", func(w *world) { w.network("shop", "172.20.0.0/16", nil) }, "subnet bad network shop is not ours"},
+	{"network overlaps", func(w *world) { w.network("compose", "10.125.0.0/16", nil) }, "subnet bad another Docker network"},
+	{"name taken", func(w *world) { w.network("shop", "172.20.0.0/16", nil) }, "subnet bad another Docker network"},
 	{"VPN route", func(w *world) { w.procFile("net/route", "tun0 0000000A 0 1 0 0 0 000000FF\n") }, "subnet warn subnet overlaps a route on tun0"},
 	{"own bridge and default routes", func(w *world) {
 		w.network("shop", "10.125.70.0/24", docker.LabelsOf(w.Domain))
@@ -144,6 +144,11 @@ var scenarios = []struct {
 	{"untrusted", func(w *world) { w.makeCA() }, "trust-docker info Docker lacks the CA"},
 	{"broken CA", func(w *world) { w.must(os.WriteFile(w.makeCA().Path(), nil, 0o644)) }, "trust bad the CA cannot be used"},
 	{"unreadable spec", func(w *world) { w.Spec, w.SpecErr = nil, finding.Failf("two documents") }, "domain warn lok8s.dev (driver: ?)"},
+	{"invalid spec", func(w *world) {
+		w.Spec = nil
+		w.must(os.MkdirAll(w.Domain.Dir(), 0o755))
+		w.must(os.WriteFile(w.Domain.SpecPath(), []byte("kind: Lo"), 0o644))
+	}, "domain warn lok8s.dev (driver: lo)"},
 	{"no project", func(w *world) { w.Spec, w.Domain = nil, project.Domain{} }, "domain info no project here"},
 }
 

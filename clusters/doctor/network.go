@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lok8s.dev/lo/clusters/docker"
+	"lok8s.dev/lo/clusters/network"
 )
 
 // ingressPorts are those that spec.nodes.hostPorts publishes.
@@ -88,18 +89,12 @@ func (e *exam) subnets(context.Context) []Result {
 }
 
 func (e *exam) subnet(wanted docker.Bridge, field string) Result {
-	var bridged []netip.Prefix
-	for _, network := range e.inventory.Networks {
-		bridged = append(bridged, network.Subnets...)
-		switch {
-		case network.Labels.SameOwner(wanted.Labels):
-		case network.Name == wanted.Name:
-			return result(Bad, "network %s is not ours", network.Name).
-				withRemedy("It belongs to %s. %s", network.Labels.Owner(), network.Labels.WayOut("Set another "+field+".name"))
-		case slices.ContainsFunc(network.Subnets, wanted.Subnet.Overlaps):
-			return result(Bad, "subnet overlaps network %s", network.Name).
-				withRemedy("It belongs to %s. %s", network.Labels.Owner(), network.Labels.WayOut("Set another "+field+".cidr"))
-		}
+	if err := network.Check(wanted, e.inventory.Networks, field).Err(); err != nil {
+		return failure(Bad, "another Docker network is in the way", err)
+	}
+	var bridged []netip.Prefix // their routes are Docker's own, and were judged above
+	for _, existing := range e.inventory.Networks {
+		bridged = append(bridged, existing.Subnets...)
 	}
 	for _, route := range e.host.routes() {
 		// Anything wider than a /8 is a default route, or a VPN's half of one.

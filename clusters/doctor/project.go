@@ -1,11 +1,14 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 
+	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/clusters/trust"
+	"lok8s.dev/lo/internal/finding"
 )
 
 // authority never finds worse than Info for a CA that is merely untrusted, because
@@ -44,14 +47,21 @@ func (e *exam) dockerTrust(ctx context.Context) []Result {
 func (e *exam) domain(context.Context) []Result {
 	switch {
 	case e.Spec != nil:
-		return []Result{result(OK, "%s (driver: %s)", e.Domain.Name, strings.ToLower(string(e.Spec.Kind)))}
-	case e.Domain.Name != "" && e.SpecErr != nil:
-		return []Result{failure(Warn, e.Domain.Name+" (driver: ?)", e.SpecErr)}
+		return []Result{result(OK, "%s", withDriver(e.Domain.Name, e.Spec.Kind))}
 	case e.Domain.Name != "":
-		return []Result{result(Warn, "%s (driver: ?)", e.Domain.Name).withRemedy("Its spec cannot be read; lo lint says why.")}
+		header, _ := spec.Peek(e.Domain) // the kind of a file that is not one document stays unknown
+		found := result(Warn, "%s", withDriver(e.Domain.Name, header.Kind)).withRemedy("Its spec has errors; lo lint lists them.")
+		if e.SpecErr != nil {
+			found.Remedy = finding.From(e.SpecErr).Error()
+		}
+		return []Result{found}
 	case e.SpecErr != nil:
 		return []Result{failure(Warn, "no domain is selected", e.SpecErr)}
 	default:
 		return []Result{result(Info, "no project here").withRemedy("lo init starts one.")}
 	}
+}
+
+func withDriver(domain string, kind spec.Kind) string {
+	return domain + " (driver: " + cmp.Or(strings.ToLower(string(kind)), "?") + ")"
 }

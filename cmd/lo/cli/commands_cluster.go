@@ -3,5 +3,5 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) clusterCommands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{a.trustCommand(), a.doctorCommand()}
 }
