@@ -36,6 +36,10 @@ func checkNames(drafts []*draft) {
 			case taken:
 				d.findings.Add(finding.Errorf(name.pos, "the name %s is already used at %s", yamldoc.Quote(name.value), first).
 					WithHint("Services, components and extra resources each need a name of their own."))
+				if name.value != d.Name {
+					// Even a broken service must not take another one's objects.
+					d.Components = slices.DeleteFunc(d.Components, func(c Component) bool { return c.Name == name.value })
+				}
 			default:
 				owners[name.value] = name.pos
 			}
