@@ -56,6 +56,11 @@ func withoutValues(status metav1.Status) error {
 
 // checkSecret names the key at fault in the common mistakes, which withoutValues cannot.
 func checkSecret(secret *unstructured.Unstructured) error {
+	for _, field := range slices.Sorted(maps.Keys(secret.Object)) {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData", "status"}, field) {
+			return fmt.Errorf("a Secret has no field %q", field)
+		}
+	}
 	for _, section := range []string{"data", "stringData"} {
 		values, _ := secret.Object[section].(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(values)) {

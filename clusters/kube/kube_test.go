@@ -134,11 +134,12 @@ func TestErrorsNeverQuoteASecret(t *testing.T) {
 		`{apiVersion: v1, kind: Secret, metadata: {name: hooked}, stringData: {url: hunter2}}`,
 		`{apiVersion: v1, kind: Secret, metadata: {name: plain}, data: {word: hunter2}}`,
 		`{apiVersion: v1, kind: Secret, metadata: {name: number}, stringData: {pin: 4711}}`,
+		`{apiVersion: v1, kind: Secret, metadata: {name: typo}, stringdata: {word: hunter2}}`,
 	)
 	_, err := client.Apply(t.Context(), secrets, "")
 	err = errors.Join(err, client.Patch(t.Context(), RefOf(secrets[0]), []byte(`{}`)))
 	expectError(t, err, "Secret default/db: the server refused it: data[url] is invalid", "hooked: the server refused it: Forbidden",
-		"data.word is not base64", "stringData.pin is not a string")
+		"data.word is not base64", "stringData.pin is not a string", `no field "stringdata"`)
 	for _, value := range []string{"hunter2", "aHVudGVyMg", "4711"} {
 		if strings.Contains(err.Error(), value) {
 			t.Errorf("%s leaked: %v", value, err)
