@@ -17,6 +17,8 @@ const (
 	LabelDomain  = "lok8s.dev/domain"
 	// LabelShared takes their place on what several clusters use. It names the shared network.
 	LabelShared = "lok8s.dev/shared"
+	// LabelRegistry holds the name of the registry that a container runs.
+	LabelRegistry = "lok8s.dev/registry"
 	// LabelKindCluster is kind's own label on its nodes.
 	LabelKindCluster = "io.x-k8s.kind.cluster"
 )
