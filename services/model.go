@@ -97,10 +97,12 @@ type Option struct {
 // OptionValue is a Text, a Flag or a TextList.
 type OptionValue interface{ isOptionValue() }
 
-// The types of OptionValue.
 type (
-	Text     string
-	Flag     bool
+	// Text is a string argument.
+	Text string
+	// Flag is a boolean argument.
+	Flag bool
+	// TextList is a list of strings.
 	TextList []string
 )
 

@@ -10,7 +10,6 @@ type argument struct {
 
 // dockerBuildOptions are the arguments of docker_build in Tilt 0.36, less those that lo sets.
 var dockerBuildOptions = []argument{
-	{"cache", textOrList},
 	{"cache_from", textOrList},
 	{"container_args", textList},
 	{"dockerfile_contents", text},

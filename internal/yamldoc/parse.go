@@ -80,19 +80,25 @@ func syntaxError(err error, name string, lines []string) finding.Finding {
 		return tooDeep(at)
 	}
 	problem := finding.Errorf(at, "invalid YAML: %s", printable(cause.Message))
-	line := ""
-	if at.Line >= 1 && at.Line <= len(lines) {
-		line = lines[at.Line-1]
-	}
+	line := lineAt(lines, at.Line)
 	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
 	case strings.Contains(indent, "\t"):
 		return problem.WithHint("Indent with spaces: YAML does not allow tabs there.")
+	case strings.ContainsRune(line+lineAt(lines, cause.ContextMark.Line), '\u00a0'):
+		return problem.WithHint("There is a no-break space (U+00A0) here, which YAML does not take for a space. Replace it.")
 	case cause.ContextMsg != "" && cause.ContextMark.Line != 0 && cause.ContextMark.Line != at.Line:
 		return problem.WithHint("This was found %s that starts on line %d. Check the indentation, quotes and brackets from there on.",
 			cause.ContextMsg, cause.ContextMark.Line)
 	default:
 		return problem.WithHint("Check the indentation, and put quotes around a value that holds ': ', brackets or a leading symbol.")
 	}
+}
+
+func lineAt(lines []string, number int) string {
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	return lines[number-1]
 }
 
 func tooDeep(at finding.Pos) finding.Finding {

@@ -91,6 +91,7 @@ func TestRefused(t *testing.T) {
 		"only null":           {"~", "f.yaml is empty"},
 		"syntax":              {"a:\n  v: x: y\n", "f.yaml:2:7: invalid YAML"},
 		"tab":                 {"a:\n\tv: x\n", "f.yaml:2:1: invalid YAML ... Indent with spaces"},
+		"no-break space":      {"a: 1\nb:\u00a02\nc: 3\n", "invalid YAML ... no-break space"},
 		"open quote":          {"a: 'x\nb: 1\n", "invalid YAML ... starts on line 1"},
 		"stray text":          {"{a: {}}\nb: 1\n", "f.yaml:2:1: invalid YAML"},
 		"unknown anchor":      {"a: *x", "f.yaml:1:4: invalid YAML"},
