@@ -1,6 +1,7 @@
 package lo
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,8 +45,8 @@ type kindMessage struct {
 }
 
 // ServeKind creates the cluster that its parent asks for on in, and reports on out.
-// When in is closed the parent is gone, and it kills its own process group.
-func ServeKind(in io.Reader, out io.Writer) error {
+// When ctx ends, or in is closed because the parent is gone, it kills its own process group.
+func ServeKind(ctx context.Context, in io.Reader, out io.Writer) error {
 	var request kindRequest
 	if err := json.NewDecoder(in).Decode(&request); err != nil {
 		return fmt.Errorf("this command is run by lo itself: %w", err)
@@ -53,10 +54,12 @@ func ServeKind(in io.Reader, out io.Writer) error {
 	if request.Version != kindRequestVersion {
 		return errors.New("lo was replaced by another version while it ran: run lo agent stop, and try again")
 	}
+	// Only a group that we lead: there is none with this number otherwise.
+	die := func() { _ = syscall.Kill(-os.Getpid(), syscall.SIGKILL) }
+	defer context.AfterFunc(ctx, die)()
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
-		// Only a group that we lead: there is none with this number otherwise.
-		_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
+		die()
 	}()
 	log := &kindLog{out: json.NewEncoder(out)}
 	err := cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(log)).Create(request.Config.Name,

@@ -3,5 +3,8 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) clusterCommands() []*cobra.Command {
-	return []*cobra.Command{a.trustCommand(), a.doctorCommand()}
+	return []*cobra.Command{
+		a.provisionCommand(), a.destroyCommand(), a.kubeconfigCommand(), a.registryCommand(),
+		a.trustCommand(), a.doctorCommand(), a.kindChildCommand(),
+	}
 }
