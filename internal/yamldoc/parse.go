@@ -84,8 +84,8 @@ func syntaxError(err error, name string, lines []string) finding.Finding {
 	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
 	case strings.Contains(indent, "\t"):
 		return problem.WithHint("Indent with spaces: YAML does not allow tabs there.")
-	case strings.ContainsRune(line+lineAt(lines, cause.ContextMark.Line), '\u00a0'):
-		return problem.WithHint("There is a no-break space (U+00A0) here, which YAML does not take for a space. Replace it.")
+	case strings.ContainsRune(line+lineAt(lines, at.Line-1)+lineAt(lines, cause.ContextMark.Line), '\u00a0'):
+		return problem.WithHint("There is a no-break space (U+00A0) here or just above, which YAML does not take for a space. Replace it.")
 	case cause.ContextMsg != "" && cause.ContextMark.Line != 0 && cause.ContextMark.Line != at.Line:
 		return problem.WithHint("This was found %s that starts on line %d. Check the indentation, quotes and brackets from there on.",
 			cause.ContextMsg, cause.ContextMark.Line)
