@@ -19,8 +19,11 @@ var (
 	readFile = regexp.MustCompile(`^(?:accumulating resources: )?(?:accumulation err=')?(?:accumulating|merging) resources from '([^']*)': `)
 	// notADirectory is what kustomize adds after trying a faulty file as a directory.
 	notADirectory = regexp.MustCompile(`': must build at directory: .*`)
+	// pluginConfig and patchText match the configuration and the patch that an error repeats.
+	pluginConfig = regexp.MustCompile("(?s)trouble configuring builtin (\\w+) with config: `.*\n`: ")
+	patchText    = regexp.MustCompile(`(?s)\[patch: ".*"\]`)
 	// dump matches the start of a quoted object, patch or list of literals.
-	dump = regexp.MustCompile(`(?s)(\n|\\n|map\[|\{|\[patch: ).*`)
+	dump = regexp.MustCompile(`(?s)(\n|\\n|map\[|\{).*`)
 )
 
 // explain cuts one of kustomize's nested errors down to the innermost file and cause.
@@ -35,8 +38,12 @@ func (s *sources) explain(err error, top string) finding.Finding {
 	}
 	at := s.at(path, nil)
 	if match := readFile.FindStringSubmatch(cause); match != nil {
-		at = s.at(filepath.Join(filepath.Dir(path), match[1]), nil)
-		cause = notADirectory.ReplaceAllString(cause[len(match[0]):], "")
+		if _, inDirectory, found := strings.Cut(cause, errNotAFile.Error()+"': "); found {
+			cause = inDirectory
+		} else {
+			at = s.at(filepath.Join(filepath.Dir(path), match[1]), nil)
+			cause = notADirectory.ReplaceAllString(cause[len(match[0]):], "")
+		}
 	}
 	if strings.Contains(cause, "external plugins disabled") || strings.Contains(cause, "--enable-helm") {
 		return finding.Errorf(at, "a generator or transformer here needs a plugin, and a render never runs a program").
@@ -46,14 +53,10 @@ func (s *sources) explain(err error, top string) finding.Finding {
 		return finding.Errorf(at, "%s is defined twice", strings.TrimSuffix(dump.ReplaceAllString(id, ""), ".[noNs]")).
 			WithHint("Remove one of the two, or turn it into a patch.")
 	}
-	cause = strings.ReplaceAll(s.redact(cause), s.project.Root+string(filepath.Separator), "")
-	return finding.Errorf(at, "%s", strings.TrimRight(dump.ReplaceAllString(withoutPatchText(cause), ""), ": "))
-}
-
-var patchText = regexp.MustCompile(`(?s)\[patch: ".*"\]`)
-
-func withoutPatchText(cause string) string {
-	return patchText.ReplaceAllString(cause, "an inline patch")
+	cause = patchText.ReplaceAllString(pluginConfig.ReplaceAllString(cause, "$1: "), "an inline patch")
+	cause = dump.ReplaceAllString(quotedValue.ReplaceAllString(s.redact(cause), "$1$2"), "")
+	cause = strings.ReplaceAll(cause, s.project.Root+string(filepath.Separator), "")
+	return finding.Errorf(at, "%s", strings.TrimRight(cause, ": "))
 }
 
 // redact hides the known secret values. Very short ones would only garble the words around them.

@@ -27,8 +27,8 @@ type Launch struct {
 	Dir string
 	// Kubeconfig is the path of a file with this cluster only.
 	Kubeconfig string
-	Context    string
-	Namespace  string
+	// Context and Namespace default to the kubeconfig's current ones.
+	Context, Namespace string
 	// Port is the one wished for Tilt's web server. When it is 0 or taken, a free one is used.
 	Port int
 	Env  proc.Env
@@ -113,7 +113,10 @@ func (l Launch) spawn(ctx context.Context, fingerprint string, wishedPort int) (
 func (l Launch) command(port int) proc.Command {
 	args := []string{
 		"up", "--stream", "--file=" + filepath.Join(l.Dir, tiltfileName),
-		"--host=" + loopback, "--port=" + strconv.Itoa(port), "--context=" + l.Context,
+		"--host=" + loopback, "--port=" + strconv.Itoa(port),
+	}
+	if l.Context != "" {
+		args = append(args, "--context="+l.Context)
 	}
 	if l.Namespace != "" {
 		args = append(args, "--namespace="+l.Namespace)
