@@ -63,6 +63,17 @@ type Service struct {
 	Problems finding.List
 }
 
+// HostPorts lists the ports on this machine that are forwarded to the service.
+func (s Service) HostPorts() []int {
+	var ports []int
+	for _, component := range s.Components {
+		for _, port := range component.Ports {
+			ports = append(ports, port.Host)
+		}
+	}
+	return ports
+}
+
 // Component is one image and the objects labelled with its name.
 type Component struct {
 	Name string

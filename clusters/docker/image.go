@@ -14,13 +14,22 @@ import (
 	"lok8s.dev/lo/internal/finding"
 )
 
+// HasImage reports whether the engine holds ref.
+func (e *Engine) HasImage(ctx context.Context, ref string) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	_, err := e.api.ImageInspect(ctx, ref)
+	if cerrdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, e.failed(err, "looking for the image %s", ref)
+}
+
 // EnsureImage pulls ref unless the engine has it, so that an image which is here
 // needs no network. progress gets a short text whenever the pull has moved on.
 func (e *Engine) EnsureImage(ctx context.Context, ref string, progress func(string)) error {
-	limited, cancel := context.WithTimeout(ctx, readLimit)
-	defer cancel()
-	if _, err := e.api.ImageInspect(limited, ref); !cerrdefs.IsNotFound(err) {
-		return e.failed(err, "looking for the image %s", ref)
+	if here, err := e.HasImage(ctx, ref); here || err != nil {
+		return err
 	}
 	progress("pulling " + ref)
 	stream, err := e.api.ImagePull(ctx, ref, image.PullOptions{})

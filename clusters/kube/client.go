@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -71,6 +72,9 @@ func Connect(kubeconfig []byte) (*Client, error) {
 	}
 	return &Client{rest: client, dynamic: dynamic.New(client), served: map[string][]metav1.APIResource{}}, nil
 }
+
+// Close drops the connections that the client keeps between requests.
+func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.rest.Client.Transport) }
 
 // Ping succeeds when the API server says that it is ready.
 func (c *Client) Ping(ctx context.Context) error {

@@ -5,35 +5,12 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"lok8s.dev/lo/internal/finding"
-	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/yamldoc"
 )
 
-// A slot is the third octet of a cluster's subnet in 10.125.0.0/16.
-const (
-	firstSlot   = 2
-	lastSlot    = 199
-	defaultSlot = 125
-)
-
 const maxDNSSearch = 32
-
-// slotOf reads the slot from lok8s.dev or <n>.lok8s.dev. Other domains have none: 0.
-func slotOf(domain string) int {
-	if domain == project.DefaultDomain {
-		return defaultSlot
-	}
-	label, ok := strings.CutSuffix(domain, "."+project.DefaultDomain)
-	slot, _ := strconv.Atoi(label)
-	if !ok || strconv.Itoa(slot) != label || slot < firstSlot || slot > lastSlot {
-		return 0
-	}
-	return slot
-}
 
 var networkName = yamldoc.Format{
 	Pattern: regexp.MustCompile(`^[a-zA-Z0-9][\w.-]*$`), MaxLength: 128,
@@ -45,10 +22,8 @@ var networkName = yamldoc.Format{
 func readNetwork(block yamldoc.Value, clusterName, domain string) (Network, yamldoc.Value) {
 	m := block.Map()
 	name, cidr := m.Get("name"), m.Get("cidr")
-	var subnet netip.Prefix
-	if slot := slotOf(domain); slot != 0 {
-		subnet = netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 125, byte(slot), 0}), 24)
-	} else if domain != "" {
+	subnet := SlotSubnet(domain)
+	if !subnet.IsValid() && domain != "" {
 		why := fmt.Sprintf("%s has no slot: only lok8s.dev and <n>.lok8s.dev, with n from %d to %d, get a default network.", domain, firstSlot, lastSlot)
 		name.Required(why)
 		cidr.Required(why + " Choose a free subnet, such as 10.125.50.0/24.")
@@ -60,9 +35,14 @@ func readNetwork(block yamldoc.Value, clusterName, domain string) (Network, yaml
 	}, cidr
 }
 
+// IsDockersNetwork reports whether Docker keeps a network's name for itself.
+func IsDockersNetwork(name string) bool {
+	return slices.Contains([]string{"bridge", "host", "none", "default"}, name)
+}
+
 func readNetworkName(v yamldoc.Value, fallback string) string {
 	name := v.Match(fallback, networkName)
-	if slices.Contains([]string{"bridge", "host", "none", "default"}, name) {
+	if IsDockersNetwork(name) {
 		v.Fail("cannot be "+name+", which Docker keeps for itself", "Set it to another name.")
 	}
 	return name

@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 
+	"lok8s.dev/lo/agent"
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
+	"lok8s.dev/lo/agent/supervisor"
+	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/services/tilt"
 )
 
 func (a *app) agentClient() *client.Client { return client.New(client.Socket(a.env)) }
@@ -16,11 +20,19 @@ func (a *app) openProject(ctx context.Context, domain project.Domain) (*client.P
 	return a.agentClient().Open(ctx, api.OpenRequest{Root: domain.Root, Domain: domain.Name, Env: a.env})
 }
 
+// startAndOpen is openProject, after starting the agent if need be.
+func (a *app) startAndOpen(ctx context.Context, domain project.Domain) (*client.Project, error) {
+	if err := agent.Ensure(ctx, a.env); err != nil {
+		return nil, err
+	}
+	return a.openProject(ctx, domain)
+}
+
 // releaseProject makes sure that no Tilt works on the domain's cluster any more.
 func (a *app) releaseProject(ctx context.Context, domain project.Domain) error {
 	handle, err := a.openProject(ctx, domain)
 	if errors.Is(err, client.ErrNotRunning) {
-		return nil
+		return tilt.StopOrphan(ctx, supervisor.TiltDir(intent.For(domain, a.env)))
 	}
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -51,12 +52,14 @@ func (a *app) printf(format string, args ...any) {
 }
 
 // printFindings writes each finding to standard error, after its severity.
-func (a *app) printFindings(findings finding.List) {
+func (a *app) printFindings(findings finding.List) { writeFindings(a.stderr, findings) }
+
+func writeFindings(to io.Writer, findings finding.List) {
 	for _, f := range findings {
 		label := "[error]"
 		if f.Severity == finding.Warning {
 			label = "[warn]"
 		}
-		fmt.Fprintln(a.stderr, label, termtext.Plain(f.String()))
+		fmt.Fprintln(to, label, termtext.Plain(f.String()))
 	}
 }

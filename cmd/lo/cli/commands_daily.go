@@ -3,5 +3,5 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) dailyCommands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{a.tuiCommand(), a.upCommand(), a.downCommand(), a.statusCommand(), a.logsCommand()}
 }

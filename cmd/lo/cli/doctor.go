@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"lok8s.dev/lo/agent/supervisor"
 	"lok8s.dev/lo/clusters/doctor"
-	"lok8s.dev/lo/clusters/spec"
-	"lok8s.dev/lo/services/tilt"
+	"lok8s.dev/lo/internal/project"
 )
 
 type doctorReport struct {
@@ -36,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	as := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		subject := a.doctorSubject(ctx)
+		subject := a.doctorSubject()
 		report := doctorReportOf(subject.Domain.Name, doctor.Run(ctx, subject))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -50,19 +51,13 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 // doctorSubject never fails: a machine is worth checking whatever state the project is in.
-func (a *app) doctorSubject(context.Context) doctor.Subject {
-	subject := doctor.Subject{Env: a.env, FindTilt: func(ctx context.Context) (string, error) {
-		binary, err := tilt.Find(ctx, a.env)
-		return binary.Version, err
-	}}
+func (a *app) doctorSubject() doctor.Subject {
 	if a.outsideProject() {
-		return subject
+		return supervisor.DoctorSubject(project.Domain{}, a.env)
 	}
-	if subject.Domain, subject.SpecErr = a.domain(); subject.SpecErr != nil {
-		return subject
-	}
-	cluster, findings := spec.Load(subject.Domain, nil)
-	subject.Spec, subject.SpecErr = cluster, findings.Err()
+	domain, err := a.domain()
+	subject := supervisor.DoctorSubject(domain, a.env)
+	subject.SpecErr = cmp.Or(err, subject.SpecErr)
 	return subject
 }
 

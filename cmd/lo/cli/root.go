@@ -12,6 +12,7 @@ import (
 
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
+	"lok8s.dev/lo/internal/project"
 )
 
 // The groups of lo --help.
@@ -69,6 +70,14 @@ func (a *app) rootCommand() *cobra.Command {
 		Short:         "Develop on Kubernetes from one terminal screen",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Long: "lo runs your services on a local Kubernetes cluster and keeps them following your files.\n" +
+			"Start with lo init and lo tui up. lo alone opens the dashboard.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.outsideProject() {
+				return cmd.Help()
+			}
+			return runOn(a.domain, a.showProject)(cmd, args)
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return finding.Failf("%s", err).WithHint("See %s --help.", cmd.CommandPath())
@@ -82,8 +91,30 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupProject, Title: "The project:"},
 		&cobra.Group{ID: groupCluster, Title: "The cluster and this machine:"},
 	)
+	root.AddCommand(a.versionCommand())
 	root.AddCommand(a.dailyCommands()...)
 	root.AddCommand(a.projectCommands()...)
 	root.AddCommand(a.clusterCommands()...)
 	return root
+}
+
+// runOn makes a command's body of a function that acts on the domain which find returns.
+func runOn(find func() (project.Domain, error), act func(context.Context, project.Domain) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		domain, err := find()
+		if err != nil {
+			return err
+		}
+		return act(cmd.Context(), domain)
+	}
+}
+
+// commandGroup is a command that only holds others. An unknown one of them is an error.
+func commandGroup(name, group, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, GroupID: group, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(members...)
+	return cmd
 }

@@ -7,15 +7,7 @@ import (
 )
 
 func (a *app) specCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "spec",
-		GroupID: groupProject,
-		Short:   "Look at the cluster spec",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.specShowCommand())
-	return cmd
+	return commandGroup("spec", groupProject, "Look at the cluster spec", a.specShowCommand())
 }
 
 func (a *app) specShowCommand() *cobra.Command {

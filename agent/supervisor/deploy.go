@@ -1,0 +1,173 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"lok8s.dev/lo/clusters/docker"
+	"lok8s.dev/lo/clusters/intent"
+	"lok8s.dev/lo/clusters/provision"
+	"lok8s.dev/lo/clusters/spec"
+	"lok8s.dev/lo/internal/proc"
+	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/services/deploy"
+	"lok8s.dev/lo/services/desired"
+	"lok8s.dev/lo/services/tilt"
+)
+
+const applyLimit = 2 * time.Minute
+
+// deployment is what the cluster has been told. Supervisor.syncing guards it.
+type deployment struct {
+	// binary is set from the first deploy of an up until Tilt is stopped.
+	binary tilt.Binary
+	keeper *keeper
+	// spec is the last one that an up was tried with, so that a failure is not tried in a loop.
+	spec spec.Spec
+	kept []*unstructured.Unstructured
+}
+
+func (d *deployment) serving() bool { return d.binary.Path != "" }
+
+func (d *deployment) attempted(cluster *spec.Cluster) {
+	if cluster != nil {
+		d.spec = cluster.Spec
+	}
+}
+
+// TiltDir holds a cluster's Tiltfile and Tilt's own files.
+func TiltDir(store intent.Store) string { return filepath.Join(store.Dir, "tilt") }
+
+// TiltConfig is what Tilt is given for a plan.
+func TiltConfig(domain project.Domain, env proc.Env, state desired.State, plan deploy.Plan) tilt.Config {
+	return tilt.Generate(plan, tilt.Options{
+		Dir: TiltDir(intent.For(domain, env)), ImageLabels: docker.Labels{docker.LabelCluster: domain.ID()},
+		Root: domain.Root, Manifests: state.Render.Manifests,
+	})
+}
+
+func (s *Supervisor) startServing(ctx context.Context, binary tilt.Binary) error {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	// An up applies everything again, and does not wait out a keeper's pause.
+	s.deployment.binary, s.deployment.kept = binary, nil
+	if s.board.get().process == nil {
+		s.dismissKeeper()
+	}
+	return s.deploy(ctx)
+}
+
+// deploy makes the cluster and Tilt follow the last good state. Without one, as when
+// the agent starts on a broken file, the Tiltfile from before stands in. The caller holds syncing.
+func (s *Supervisor) deploy(ctx context.Context) error {
+	now := s.board.get()
+	if now.good != nil {
+		err := s.remember(ctx, func(record *intent.Record) {
+			record.Files, record.Variables = now.good.OptionalFiles(), now.good.Variables(now.env)
+			record.Toggles = liveToggles(record.Toggles, now.good.Catalog)
+		})
+		if err != nil {
+			return err
+		}
+		if err := s.applyKept(ctx, now); err != nil {
+			return err
+		}
+		if err := s.writeTiltfile(ctx, now); err != nil {
+			return err
+		}
+	}
+	return s.keepTilt(ctx)
+}
+
+// applyKept applies the objects that Tilt never gets. Pods cannot start without those of
+// Kubernetes' core group, so only a failure there is returned. The others may be waiting
+// for an operator that Tilt has yet to deploy: their failure is posted, and tried again.
+func (s *Supervisor) applyKept(ctx context.Context, now facts) error {
+	if now.applyErr == nil && reflect.DeepEqual(now.plan.Kept, s.deployment.kept) {
+		return nil
+	}
+	var core, others []*unstructured.Unstructured
+	for _, object := range now.plan.Kept {
+		if object.GroupVersionKind().Group == "" {
+			core = append(core, object)
+		} else {
+			others = append(others, object)
+		}
+	}
+	coreErr := s.apply(ctx, now, core)
+	err := errors.Join(coreErr, s.apply(ctx, now, others))
+	s.deployment.kept = now.plan.Kept
+	s.board.update(func(f *facts) { f.applyErr = err })
+	if err != nil && now.applyErr == nil {
+		s.reread.send() // starts the retries
+	}
+	return coreErr
+}
+
+func (s *Supervisor) apply(ctx context.Context, now facts, objects []*unstructured.Unstructured) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, applyLimit)
+	defer cancel()
+	client, err := s.connect()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	changes, err := client.Apply(ctx, objects, now.spec().Spec.Cluster.Namespace)
+	if changes.Changed() {
+		s.say("applied: %s", changes)
+	}
+	return err
+}
+
+// finishApplying gives refused objects one more try, now that the services run.
+func (s *Supervisor) finishApplying(ctx context.Context) error {
+	if s.board.get().applyErr == nil {
+		return nil
+	}
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	_ = s.applyKept(ctx, s.board.get()) // applyErr holds all of it
+	return s.board.get().applyErr
+}
+
+func (s *Supervisor) writeTiltfile(ctx context.Context, now facts) error {
+	config := TiltConfig(s.domain, now.env, now.good.State, now.plan)
+	changed, err := config.Write(TiltDir(s.store))
+	if err != nil {
+		return err
+	}
+	s.board.update(func(f *facts) { f.tiltfile = config.Hash })
+	if changed && now.process != nil {
+		_ = now.process.Reload(ctx) // only a short cut: Tilt also sees the file change
+	}
+	return nil
+}
+
+// launch describes the Tilt that the present facts call for.
+func (s *Supervisor) launch(ctx context.Context) (tilt.Launch, error) {
+	now := s.board.get()
+	cluster := provision.Open(s.domain, now.env)
+	defer cluster.Close()
+	engine, err := cluster.Engine(ctx)
+	if err != nil {
+		return tilt.Launch{}, err
+	}
+	port, err := strconv.Atoi(now.env["TILT_PORT"])
+	if err != nil {
+		port = now.spec().Spec.Tilt.Port
+	}
+	return tilt.Launch{
+		Binary: s.deployment.binary.Path, Dir: TiltDir(s.store), Kubeconfig: cluster.KubeconfigPath(),
+		Namespace: now.spec().Spec.Cluster.Namespace, Port: port,
+		Env: engine.Env(), Variables: now.record.Variables,
+	}, nil
+}

@@ -1,0 +1,109 @@
+package supervisor
+
+import (
+	"slices"
+
+	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/clusters/driver"
+	"lok8s.dev/lo/clusters/intent"
+	"lok8s.dev/lo/clusters/registry"
+	"lok8s.dev/lo/internal/finding"
+)
+
+// describe turns facts into what clients see. No list in the result is nil.
+func describe(f facts) api.Project {
+	project := api.Project{
+		ID: f.domain.ID(), Root: f.domain.Root, Domain: f.domain.Name, Operation: f.operation,
+		Cluster: describeCluster(f), Services: describeServices(f),
+		Registries: orEmpty(f.registries), Checks: orEmpty(f.checks),
+		Problems: orEmpty(slices.Concat(f.problems, finding.From(f.applyErr))), Pending: []api.Change{},
+	}
+	if f.process != nil {
+		project.Tilt = api.Tilt{Running: true, PID: f.process.PID()}
+		project.Problems = append(project.Problems, finding.From(f.tiltProblem())...)
+	} else if f.tiltErr != nil {
+		project.Tilt.Detail = finding.From(f.tiltErr)[0].Summary()
+	}
+	for _, change := range f.pending {
+		project.Pending = append(project.Pending, api.Change{Destructive: change.Impact == driver.Destructive, Summary: change.Summary})
+	}
+	project.Phase = phaseOf(f, project.Services)
+	return project
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func phaseOf(f facts, services []api.Service) api.Phase {
+	operation := f.operation
+	switch {
+	case operation.Running() && operation.Kind == api.OperationDown:
+		return api.PhaseStopping
+	case operation.Running():
+		return api.PhaseStarting
+	case !f.known():
+		return api.PhaseUnknown
+	case operation != nil && len(operation.Failure) > 0 && f.process == nil:
+		return api.PhaseFailed
+	case f.record.Want == intent.Up:
+		return phaseWhileUp(f, services)
+	case f.observeErr == nil && f.observed.State != driver.Absent:
+		return api.PhaseProvisioned
+	default:
+		return api.PhaseDown
+	}
+}
+
+func phaseWhileUp(f facts, services []api.Service) api.Phase {
+	some := func(states ...api.ServiceState) bool {
+		return slices.ContainsFunc(services, func(service api.Service) bool { return slices.Contains(states, service.State) })
+	}
+	switch {
+	case !f.clusterRuns(), f.process == nil, f.tiltProblem() != nil, f.applyErr != nil, some(api.ServiceFailed, api.ServiceCrashing):
+		return api.PhaseDegraded
+	case !f.tiltIsCurrent(), some(api.ServiceWaiting, api.ServiceBuilding, api.ServiceStarting):
+		return api.PhaseUpdating
+	default:
+		return api.PhaseReady
+	}
+}
+
+var clusterStates = map[driver.State]api.ClusterState{
+	driver.Absent: api.ClusterAbsent, driver.Stopped: api.ClusterStopped,
+	driver.Unreachable: api.ClusterUnreachable, driver.Running: api.ClusterRunning,
+}
+
+func describeCluster(f facts) api.Cluster {
+	cluster := api.Cluster{Name: f.domain.Name, Driver: "?", State: api.ClusterUnknown, Nodes: []api.Node{}, Volumes: []string{}}
+	if known := f.spec(); known != nil {
+		cluster.Name, cluster.Driver = known.Metadata.Name, string(known.Kind)
+	}
+	switch {
+	case f.observeErr != nil:
+		cluster.Detail = f.observeErr.Error()
+	case !f.observedAt.IsZero():
+		cluster.State, cluster.Detail = clusterStates[f.observed.State], f.observed.Detail
+		cluster.Kubeconfig, cluster.Volumes = f.observed.Kubeconfig, orEmpty(f.observed.Claims)
+		for _, node := range f.observed.Nodes {
+			cluster.Nodes = append(cluster.Nodes, api.Node{
+				Name: node.Name, Ready: node.Ready, Roles: orEmpty(node.Roles), KubeletVersion: node.KubeletVersion, InternalIP: node.InternalIP,
+			})
+		}
+	}
+	return cluster
+}
+
+func describeRegistries(statuses []registry.Status) []api.Registry {
+	registries := make([]api.Registry, len(statuses))
+	for i, status := range statuses {
+		registries[i] = api.Registry{
+			Name: status.Name, IP: status.IP.String(), Host: status.Host, Upstream: status.Upstream, TLS: status.TLS,
+			Shared: status.Scope == registry.ScopeShared, State: api.RegistryState(status.State), Repositories: status.Repositories, SizeBytes: status.SizeBytes,
+		}
+	}
+	return registries
+}

@@ -1,0 +1,172 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/clusters/driver"
+	"lok8s.dev/lo/clusters/intent"
+	"lok8s.dev/lo/clusters/provision"
+	"lok8s.dev/lo/internal/finding"
+	"lok8s.dev/lo/internal/proc"
+	"lok8s.dev/lo/internal/step"
+	"lok8s.dev/lo/services/tilt"
+)
+
+// Up brings the project up in env, and keeps it up. It returns once the operation has begun.
+func (s *Supervisor) Up(env proc.Env) api.Operation {
+	s.setEnv(env)
+	_, operation := s.begin(job{name: "up", kind: api.OperationUp, asked: attended, work: s.attendedUp})
+	return operation
+}
+
+func (s *Supervisor) attendedUp(ctx context.Context, report step.Reporter) error {
+	s.syncing.Lock()
+	err := s.readFiles(attended)
+	s.syncing.Unlock()
+	if err != nil {
+		return err
+	}
+	return s.provision(ctx, attended, report)
+}
+
+// unattendedUp follows a saved spec, or the start of the agent. It makes safe changes
+// only, and never a new cluster.
+func (s *Supervisor) unattendedUp() job {
+	return job{name: "update", kind: api.OperationUp, asked: unattended, work: func(ctx context.Context, report step.Reporter) error {
+		s.look(ctx)
+		now, err := s.board.await(ctx, facts.known)
+		if err != nil {
+			return err
+		}
+		s.syncing.Lock()
+		s.deployment.attempted(now.spec())
+		s.syncing.Unlock()
+		if err := whyNotUnattended(now); err != nil {
+			return err
+		}
+		return s.provision(ctx, unattended, report)
+	}}
+}
+
+func whyNotUnattended(now facts) error {
+	unknown := slices.DeleteFunc(slices.Clone(now.record.Variables), func(name string) bool {
+		_, set := now.env[name]
+		return set
+	})
+	switch {
+	case now.observeErr != nil:
+		return now.observeErr
+	case now.record.Unfinished != "" || now.spec() == nil:
+		return finding.Failf("the last up was interrupted").WithHint("Run lo up to finish it.")
+	case now.observed.State == driver.Absent:
+		return finding.Failf("the cluster is gone").WithHint("Run lo up to make a new one.")
+	case len(unknown) > 0:
+		return finding.Failf("builds wait for the value of %s, which is never stored", strings.Join(unknown, ", ")).
+			WithHint("The last images keep running. Run lo up to hand it over again.")
+	}
+	return nil
+}
+
+func (s *Supervisor) provision(ctx context.Context, asked attendance, report step.Reporter) error {
+	now := s.board.get()
+	binary, err := tilt.Find(ctx, now.env)
+	if err != nil {
+		return err
+	}
+	s.syncing.Lock()
+	s.deployment.attempted(now.spec())
+	s.syncing.Unlock()
+
+	cluster := provision.Open(s.domain, now.env)
+	defer cluster.Close()
+	result, err := cluster.Up(ctx, now.spec(), provision.UpOptions{
+		Want: intent.Up, SafeOnly: asked == unattended,
+		After: []step.Step{
+			{Name: "tilt", Title: "Tilt", Needs: []string{provision.StepAPI}, Timeout: 3 * time.Minute,
+				Run: func(ctx context.Context, note step.Note) error { return s.serve(ctx, binary, note) }},
+			{Name: "services", Title: "Services", Needs: []string{"tilt", provision.StepReady},
+				Run: func(ctx context.Context, note step.Note) error { return s.awaitServices(ctx, asked, note) }},
+		},
+	}, report)
+	s.board.update(func(f *facts) { f.pending = result.Pending })
+	return err
+}
+
+// serve deploys for the first time, and waits until Tilt has loaded the Tiltfile.
+// From here on, saved files reach the cluster.
+func (s *Supervisor) serve(ctx context.Context, binary tilt.Binary, note step.Note) error {
+	s.look(ctx)
+	if err := s.startServing(ctx, binary); err != nil {
+		return err
+	}
+	now, err := s.board.await(ctx, func(f facts) bool { return f.tiltIsCurrent() || f.tiltProblem() != nil })
+	if err != nil {
+		return err
+	}
+	note("v" + binary.Version)
+	return now.tiltProblem()
+}
+
+// tiltProblem says why Tilt does not serve the newest Tiltfile, if there is a reason.
+func (f facts) tiltProblem() error {
+	if f.process != nil && f.tiltState.LoadError != "" && (f.tiltfile == "" || f.tiltState.Refused == f.tiltfile) {
+		return finding.Failf("Tilt refused the Tiltfile: %s", f.tiltState.LoadError).WithHint("lo tilt render prints it.")
+	}
+	return f.tiltErr
+}
+
+// awaitServices waits until each service is live, or until it is clear that one will not be.
+func (s *Supervisor) awaitServices(ctx context.Context, asked attendance, note step.Note) error {
+	if asked == attended {
+		if err := s.retryFailed(ctx); err != nil {
+			return err
+		}
+	}
+	var referee referee
+	for {
+		now, changed := s.board.watch()
+		verdict := referee.judge(describeServices(now), time.Now())
+		note(verdict.note)
+		switch {
+		case verdict.over && verdict.failure == nil:
+			return s.finishApplying(ctx)
+		case verdict.over:
+			return errors.Join(verdict.failure, now.applyErr)
+		case now.process != nil && now.tiltProblem() != nil:
+			return now.tiltProblem()
+		}
+		select {
+		case <-changed:
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// retryFailed builds again what failed before this operation, since the cause may lie
+// outside the files that Tilt watches. It returns when the old failures no longer show.
+func (s *Supervisor) retryFailed(ctx context.Context) error {
+	now := s.board.get()
+	stale := func(resource tilt.Resource) bool {
+		return resource.Phase == tilt.Failed && resource.LastUpdate.Started.Before(now.operation.Started)
+	}
+	for _, resource := range now.tiltState.Resources {
+		if now.process == nil || !stale(resource) {
+			continue
+		}
+		if err := now.process.Trigger(ctx, resource.Name); err != nil {
+			return fmt.Errorf("rebuilding %s: %w", resource.Name, err)
+		}
+	}
+	soon, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	_, _ = s.board.await(soon, func(f facts) bool { return !slices.ContainsFunc(f.tiltState.Resources, stale) })
+	return context.Cause(ctx)
+}
