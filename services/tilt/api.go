@@ -75,6 +75,15 @@ func listAll[T any](ctx context.Context, server *apiServer, kind string) ([]T, e
 	return page.Items, err
 }
 
+// pid is 0 while Tilt is still setting itself up.
+func (a *apiServer) pid(ctx context.Context) (int, error) {
+	sessions, err := listAll[session](ctx, a, "sessions")
+	if err != nil || len(sessions) == 0 {
+		return 0, err
+	}
+	return sessions[0].Status.PID, nil
+}
+
 // mirror keeps a copy of all objects of one kind. Reading from Tilt waits for nothing
 // but its own short lock, because a slow reader would stall Tilt's writes.
 type mirror[T interface{ meta() metadata }] struct {

@@ -72,12 +72,12 @@ func (b *bench) write(plan deploy.Plan) {
 	b.hash = config.Hash
 }
 
-// deploy returns the first state in which the plan is in effect.
-func (b *bench) deploy(plan deploy.Plan) State {
+// deploy returns as soon as the plan is in effect.
+func (b *bench) deploy(plan deploy.Plan) {
 	b.t.Helper()
 	b.write(plan)
 	must(b.t, b.process.Reload(b.t.Context()))
-	return b.await("the new Tiltfile", func(state State) bool { return state.Loaded == b.hash })
+	b.await("the new Tiltfile", func(state State) bool { return state.Loaded == b.hash })
 }
 
 func (b *bench) start() {
@@ -109,15 +109,6 @@ func (b *bench) await(what string, done func(State) bool) State {
 			b.t.Fatalf("gave up on %s\n%+v\n%+v", what, state, lines[max(0, len(lines)-30):])
 		}
 	}
-}
-
-func named(state State, name string) Resource {
-	for _, resource := range state.Resources {
-		if resource.Name == name {
-			return resource
-		}
-	}
-	return Resource{}
 }
 
 func (b *bench) awaitPhase(name string, phase Phase, detail string) Resource {
@@ -208,23 +199,30 @@ func TestOnACluster(t *testing.T) {
 	wordsUID, serviceUID := b.uid("configmap/words"), b.uid("service/web")
 	put(t, b.opts.Manifests[0], "# 2")
 	put(t, filepath.Join(image.Context, "lok8s.yaml"), "# 2")
+	late := service("late")
+	late.SetNamespace("late")
 	web.Deps, web.Objects = nil, append(web.Objects, words...)
 	b.deploy(deploy.Plan{Builds: append(builds, b.build("broken", "FROM busybox\nCOPY absent /\n")), Resources: []deploy.Resource{
 		web,
 		{Name: "broken", Workload: deployment("broken", "image: lok8s.local/broken")},
 		{Name: "crash", Workload: deployment("crash", `image: lok8s.local/web, command: [sh, -c, "exit 3"]`)},
-		{Name: "absent", Workload: deployment("absent", "image: absent, imagePullPolicy: Never")},
+		{Name: "absent", Workload: deployment("absent", "image: absent, imagePullPolicy: Never"), Objects: []*unstructured.Unstructured{late}},
 		{Name: "clash", Workload: deployment("clash", "image: lok8s.local/web, "+server), Ports: []services.Port{{Host: b.launch.Port, Container: 8080}}},
 		{Name: "refused", Objects: []*unstructured.Unstructured{service("Capital")}},
 	}})
 	b.awaitPhase("broken", Failed, "absent")
 	b.awaitPhase("crash", Crashing, "exit code 3")
-	b.awaitPhase("absent", Crashing, "ErrImageNeverPull")
 	b.awaitPhase("clash", Failed, "is taken")
 	b.awaitPhase("refused", Failed, "Service Capital")
 	if now := b.awaitPhase("web", Live, ""); now != first || b.uid("configmap/words") != wordsUID || b.uid("job/migrate") != "" {
 		t.Errorf("web was %+v and is %+v; or words was replaced, or migrate stayed", first, now)
 	}
+
+	t.Log("A trigger tries a refused object again.")
+	b.awaitPhase("absent", Failed, "Service late")
+	b.run("kubectl", "create", "namespace", "late")
+	must(t, b.process.Trigger(t.Context(), "absent"))
+	b.awaitPhase("absent", Crashing, "ErrImageNeverPull")
 
 	t.Log("The previous pod's crash is not the new one's.")
 	mended := deploy.Resource{Name: "crash", Workload: deployment("crash", "image: lok8s.local/web, "+server)}
@@ -298,5 +296,6 @@ func (b *bench) testRestarts(plan deploy.Plan) {
 	must(t, StopOrphan(t.Context(), b.opts.Dir))
 	if b.process.record.alive() {
 		t.Error("the Tilt without a record still runs")
+		must(t, b.process.Stop(t.Context()))
 	}
 }

@@ -45,3 +45,12 @@ func service(name string) *unstructured.Unstructured {
 func configMap(name string) *unstructured.Unstructured {
 	return object(`{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + name + `, namespace: default}, data: {GREETING: hello}}`)
 }
+
+func named(state State, name string) Resource {
+	for _, resource := range state.Resources {
+		if resource.Name == name {
+			return resource
+		}
+	}
+	return Resource{}
+}

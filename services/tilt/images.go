@@ -14,12 +14,14 @@ import (
 const imageHelper = `
 # docker_build cannot set labels, so they go below the Dockerfile's last line. Tilt then
 # no longer knows the file's name, so a build with a <name>.dockerignore goes without.
-def labelled_build(ref, context, dockerfile, target="", **options):
-    usual = os.path.join(context, "Dockerfile")
-    if dockerfile != usual and any([os.path.exists(path + ".dockerignore") for path in [dockerfile, usual]]):
-        docker_build(ref, context, dockerfile=dockerfile, target=target, **options)
-        return
-    text = str(read_file(dockerfile)).rstrip(" \t\r\n\\") + "\n"
+def labelled_build(ref, context, dockerfile="", dockerfile_contents="", target="", **options):
+    if dockerfile:
+        usual = os.path.join(context, "Dockerfile")
+        if dockerfile != usual and any([os.path.exists(path + ".dockerignore") for path in [dockerfile, usual]]):
+            docker_build(ref, context, dockerfile=dockerfile, target=target, **options)
+            return
+        dockerfile_contents = str(read_file(dockerfile))
+    text = dockerfile_contents.rstrip(" \t\r\n\\") + "\n"
     if target:
         text += "FROM " + target.lower() + "\n"
     docker_build(ref, context, dockerfile_contents=text + image_labels, **options)
@@ -92,7 +94,10 @@ func labelInstruction(labels map[string]string) string {
 var identifier = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
 
 func buildArguments(build deploy.Build) []expr {
-	args := []expr{quote(build.Image), quote(build.Context), keyword("dockerfile", quote(build.Dockerfile))}
+	args := []expr{quote(build.Image), quote(build.Context)}
+	if build.Dockerfile != "" {
+		args = append(args, keyword("dockerfile", quote(build.Dockerfile)))
+	}
 	if len(build.Args) > 0 {
 		var pairs []expr
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(build.Args))) {

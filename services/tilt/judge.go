@@ -104,7 +104,7 @@ func (j *judge) awaited(u unit) string {
 		var names []string
 		for _, other := range j.index.Units {
 			awaited := slices.ContainsFunc(waiting.On, func(on struct{ Name string }) bool { return on.Name == other.Name })
-			if awaited && other.Resource != u.Resource {
+			if awaited && other.Resource != u.Resource && other.Resource != deploy.Shared {
 				names = append(names, other.Resource)
 			}
 		}
@@ -118,7 +118,7 @@ func (j *judge) awaited(u unit) string {
 // wrapping matches what Tilt, Docker and Kubernetes put in front of a cause.
 var wrapping = regexp.MustCompile(`^(ImageBuild|Build Failed|docker build|failed to solve|rpc error: code = \w+ desc =|` +
 	`failed to solve with frontend [\w.]+|failed to (build LLB|create LLB definition|compute cache key)|` +
-	`failed to calculate checksum of ref \S+|failed to walk \S+|kubernetes apply|Error response from daemon|Updating pod \S+):? `)
+	`failed to calculate checksum of ref \S+|failed to walk \S+|kubernetes apply|Error response from daemon|(Updating pod|executing on container) \S+):? `)
 
 func buildCause(message string) string {
 	cause := strings.Join(strings.Fields(termtext.WithoutColour(message)), " ")

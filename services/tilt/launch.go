@@ -61,7 +61,7 @@ func Start(ctx context.Context, launch Launch) (*Process, error) {
 		return nil, fmt.Errorf("start Tilt: %w", err)
 	}
 	if stored, found := readRecord(launch.Dir); found && stored.Launch == fingerprint && stored.alive() {
-		if adopted := follow(launch.Dir, stored, nil); adopted.await(ctx, 10*time.Second) == nil {
+		if adopted := follow(launch.Dir, stored, nil); adopted.await(ctx, requestLimit) == nil {
 			return adopted, nil
 		}
 		if ctx.Err() != nil {

@@ -14,13 +14,8 @@ import (
 // has another template hash or, after a trigger, a workload with another uid.
 func (j *judge) currentPods(u unit) []pod {
 	applied := j.applies[u.Name].Status
-	for _, build := range j.resources[u.Name].Status.BuildHistory {
-		if !build.isSync() {
-			if build.Error == "" && applied.LastApplyTime.Before(build.StartTime) {
-				return nil // the news of that build's apply is still on its way
-			}
-			break
-		}
+	if j.applyLags(u) {
+		return nil
 	}
 	var current []pod
 	for _, candidate := range j.discoveries[u.Name].Status.Pods {
@@ -31,6 +26,16 @@ func (j *judge) currentPods(u unit) []pod {
 	}
 	slices.SortFunc(current, func(a, b pod) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.Name, b.Name)) })
 	return current
+}
+
+// applyLags reports that a build has succeeded, and the news of its apply is still on the way.
+func (j *judge) applyLags(u unit) bool {
+	for _, build := range j.resources[u.Name].Status.BuildHistory {
+		if !build.isSync() {
+			return build.Error == "" && j.applies[u.Name].Status.LastApplyTime.Before(build.StartTime)
+		}
+	}
+	return false
 }
 
 // runtime judges a workload that was deployed without error.
@@ -72,7 +77,7 @@ func (j *judge) runtime(u unit, result *Resource) {
 
 func (j *judge) hasFinished(u unit, pods []pod) bool {
 	applied := j.applies[u.Name].Status
-	if applied.LastApplyTime.Before(j.resources[u.Name].Status.BuildHistory[0].StartTime) && len(pods) == 0 {
+	if j.applyLags(u) {
 		return false
 	}
 	complete := slices.ContainsFunc(applied.Conditions, func(c condition) bool { return c.Type == "JobComplete" && c.Status == "True" })

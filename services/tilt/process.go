@@ -21,6 +21,8 @@ import (
 	"lok8s.dev/lo/internal/termtext"
 )
 
+const requestLimit = 10 * time.Second
+
 // Process is a running Tilt. Its methods are safe for concurrent use.
 type Process struct {
 	dir    string
@@ -64,7 +66,7 @@ func (p *Process) await(ctx context.Context, patience time.Duration) error {
 	for {
 		server, err := connect(p.dir)
 		if err == nil {
-			if _, err = listAll[session](ctx, server, "sessions"); err == nil {
+			if pid, _ := server.pid(ctx); pid != 0 {
 				p.api = server
 				return nil
 			}
@@ -112,7 +114,8 @@ func (p *Process) Matches(launch Launch) bool {
 }
 
 // Trigger builds a resource of the plan again, and replaces its workload. The objects
-// around it stay, so that a Service keeps its address; without a workload, they are replaced.
+// around it stay, so that a Service keeps its address, except those that the cluster
+// refused. Without a workload, all are replaced.
 func (p *Process) Trigger(ctx context.Context, resource string) error {
 	current, err := readIndex(p.dir)
 	if err != nil {
@@ -122,13 +125,28 @@ func (p *Process) Trigger(ctx context.Context, resource string) error {
 	if len(units) == 0 {
 		return fmt.Errorf("nothing named %q is deployed", resource)
 	}
-	if main := slices.IndexFunc(units, func(u unit) bool { return u.Workload }); main >= 0 {
-		units = units[main : main+1]
+	refused, err := p.refusedUnits(ctx)
+	if err != nil {
+		return fmt.Errorf("reach Tilt: %w", err)
 	}
+	hasWorkload := slices.ContainsFunc(units, func(u unit) bool { return u.Workload })
 	for _, u := range units {
-		err = errors.Join(err, p.trigger(ctx, u.Name))
+		if u.Workload || refused[u.Name] || !hasWorkload {
+			err = errors.Join(err, p.trigger(ctx, u.Name))
+		}
 	}
 	return err
+}
+
+func (p *Process) refusedUnits(ctx context.Context) (map[string]bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	all, err := listAll[uiResource](ctx, p.api, "uiresources")
+	refused := map[string]bool{}
+	for _, resource := range all {
+		refused[resource.Metadata.Name] = resource.Status.UpdateStatus == "error"
+	}
+	return refused, err
 }
 
 // Reload makes Tilt read the Tiltfile now. It would notice a new one itself, but 200 ms later.
@@ -136,7 +154,7 @@ func (p *Process) Reload(ctx context.Context) error { return p.trigger(ctx, tilt
 
 func (p *Process) trigger(ctx context.Context, name string) error {
 	const reasonCommandLine = 32
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	body, _ := json.Marshal(struct { // plain data
 		Names  []string `json:"manifest_names"`

@@ -68,11 +68,15 @@ func askForPID(ctx context.Context, dir string) record {
 		return record{}
 	}
 	defer server.http.CloseIdleConnections()
-	sessions, err := listAll[session](ctx, server, "sessions")
-	if err != nil || len(sessions) != 1 {
-		return record{}
+	for {
+		pid, err := server.pid(ctx)
+		if pid != 0 {
+			return record{PID: pid, Birth: birthOf(pid)}
+		}
+		if err != nil || pause(ctx, 20*time.Millisecond) != nil {
+			return record{}
+		}
 	}
-	return record{PID: sessions[0].Status.PID, Birth: birthOf(sessions[0].Status.PID)}
 }
 
 // end asks the process to stop, and kills it when it takes longer than Tilt allows itself.

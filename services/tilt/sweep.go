@@ -2,9 +2,8 @@ package tilt
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +12,7 @@ import (
 
 // sweep deletes the objects that left the plan while no Tilt was running, such as the
 // workload of a service that was switched off. Only those that still bear Tilt's label go.
+// One that cannot be deleted must not keep Tilt from starting: the next start tries again.
 func sweep(ctx context.Context, launch Launch) error {
 	stored, _ := readIndex(launch.Dir) // without one, nothing is known to be retired
 	if len(stored.Retired) == 0 {
@@ -26,18 +26,17 @@ func sweep(ctx context.Context, launch Launch) error {
 	if err != nil {
 		return err
 	}
+	defer cluster.Close()
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
 	var deletions errgroup.Group
 	deletions.SetLimit(8)
 	for _, retired := range stored.Retired {
 		deletions.Go(func() error {
-			object, err := cluster.Get(ctx, retired.Object)
-			if err == nil && object.GetLabels()["app.kubernetes.io/managed-by"] == "tilt" {
-				err = cluster.Delete(ctx, retired.Object)
+			if object, err := cluster.Get(ctx, retired.Object); err == nil && object.GetLabels()["app.kubernetes.io/managed-by"] == "tilt" {
+				_ = cluster.Delete(ctx, retired.Object)
 			}
-			if err == nil || kube.IsNotFound(err) || errors.Is(err, kube.ErrUnknownKind) {
-				return nil
-			}
-			return fmt.Errorf("remove what is no longer deployed: %w", err)
+			return nil
 		})
 	}
 	return deletions.Wait()

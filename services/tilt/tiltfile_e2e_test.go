@@ -117,3 +117,23 @@ func TestTiltAcceptsAnEmptyPlan(t *testing.T) {
 		t.Errorf("resources = %+v, want the marker alone", result.Manifests)
 	}
 }
+
+func TestWhereTheLabelsGo(t *testing.T) {
+	env, binary := privateEnv(t)
+	root := t.TempDir()
+	put(t, filepath.Join(root, "dev.Dockerfile.dockerignore"), "private")
+	for want, build := range map[string]services.Build{
+		"FROM inline\nLABEL 'a'='b'\n": {Context: root, Options: []services.Option{{Name: "dockerfile_contents", Value: services.Text("FROM inline")}}},
+		// Its own ignore file matters more than the labels.
+		"FROM file": {Context: root, Dockerfile: put(t, filepath.Join(root, "dev.Dockerfile"), "FROM file")},
+	} {
+		plan := deploy.Plan{
+			Resources: []deploy.Resource{{Name: "api", Workload: deployment("api", "image: api")}},
+			Builds:    []deploy.Build{{Image: "api", Build: build}},
+		}
+		result := evaluate(t, env, binary, plan, Options{Dir: t.TempDir(), ImageLabels: map[string]string{"a": "b"}})
+		if got := result.Manifests[0].ImageTargets[0].BuildDetails.DockerfileContents; got != want {
+			t.Errorf("Dockerfile = %q, want %q", got, want)
+		}
+	}
+}
