@@ -30,7 +30,7 @@ func TestMainJobStory(t *testing.T) {
 	check(t, answers(apiPort, "/products.txt", "Espresso"))
 	shop.awaitAnswer(webPort, "/", "Welcome to the shop\n\n  - Espresso")
 	hosting := shop.must(shop.kubectl("-n", "kube-public", "get", "configmap", "local-registry-hosting", "-o", "yaml"))
-	check(t, contains(hosting, "127.0.0.1:")) // the CA is not trusted, so Docker pushes to loopback
+	check(t, contains(hosting, `host: "localhost:`)) // the CA is not trusted, so Docker pushes to loopback
 
 	t.Log("a saved source file reaches the running container")
 	webPod := shop.pods("web")

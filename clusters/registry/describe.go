@@ -130,12 +130,15 @@ func Directory(s spec.Spec) map[string]string {
 type Hosting struct {
 	// Host is the build registry, as the Docker engine reaches it.
 	Host string
+	// IP is the build registry, as pods name it. lok8s.local would not do: Tilt renames
+	// lok8s.local/api when it pushes, but leaves a name alone that starts with this host.
+	IP string
 }
 
 // Data is that of the ConfigMap kube-public/local-registry-hosting, which Tilt reads.
 func (h Hosting) Data() map[string]string {
 	return map[string]string{
-		"localRegistryHosting.v1": fmt.Sprintf("host: %q\nhostFromContainerRuntime: %[2]q\nhostFromClusterNetwork: %[2]q\n", h.Host, spec.BuildHost),
+		"localRegistryHosting.v1": fmt.Sprintf("host: %q\nhostFromContainerRuntime: %q\nhostFromClusterNetwork: %q\n", h.Host, h.IP, spec.BuildHost),
 	}
 }
 
@@ -151,8 +154,9 @@ func (s Set) Hosting(ctx context.Context) (Hosting, error) {
 	if !exists {
 		return Hosting{}, fmt.Errorf("the container %s is gone", own.containerName(own.members[0]))
 	}
-	if ip := build.Labels[labelIP]; build.Running() && s.Engine.CanPush(ctx, ip) == nil {
-		return Hosting{Host: ip}, nil
+	ip := build.Labels[labelIP]
+	if build.Running() && s.Engine.CanPush(ctx, ip) == nil {
+		return Hosting{Host: ip, IP: ip}, nil
 	}
-	return Hosting{Host: "localhost:" + build.Labels[labelPort]}, context.Cause(ctx)
+	return Hosting{Host: "localhost:" + build.Labels[labelPort], IP: ip}, context.Cause(ctx)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // patience is how long a step may run in silence before progress says what it is doing.
-const patience = 5 * time.Second
+const patience = 3 * time.Second
 
 // newProgress returns a reporter that prints a line as each step ends, and now and then
 // one for a slow step. It never moves the cursor, so it suits a terminal and a CI log alike.
@@ -21,7 +21,8 @@ func (a *app) newProgress() step.Reporter {
 		for _, status := range statuses {
 			before := printed[status.Name]
 			ended := status.State != before.State && (status.State == step.Done || status.State == step.Failed)
-			news := status.State == step.Running && status.Note != before.Note && now.Sub(lastSaid[status.Name]) > patience
+			news := status.State == step.Running && status.Note != before.Note &&
+				min(status.Elapsed(now), now.Sub(lastSaid[status.Name])) > patience
 			if ended || news {
 				printed[status.Name], lastSaid[status.Name] = status, now
 				a.printf("%s\n", progressLine(status, now))
