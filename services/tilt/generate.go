@@ -1,6 +1,7 @@
 package tilt
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -45,9 +46,10 @@ type Config struct {
 
 // Names in the Tiltfile. No object's unit can take them, because those hold colons.
 const (
-	// markerName is a resource that never runs. Tilt publishes the status of resources in
-	// their order, so once this last one shows a new hash, the others' status is as new.
+	// markerName is a resource that never runs, and carries the Config's hash.
 	markerName = "lo-config"
+	// markerLink starts a link that holds a digest. Links are the one part of a Tiltfile that
+	// comes back in a resource's status without causing a build, so they date that status.
 	markerLink = "lo:config/"
 )
 
@@ -153,7 +155,7 @@ func (g *generator) resource(resource deploy.Resource) {
 func (g *generator) workload(resource deploy.Resource, deps []string) {
 	main := unit{
 		Name: unitName(resource.Workload), Resource: resource.Name, Object: kube.RefOf(resource.Workload),
-		Workload: true, Lifetime: resource.Lifetime(),
+		Workload: true, Lifetime: resource.Lifetime(), Digest: g.workloadDigest(resource.Workload),
 	}
 	for _, object := range resource.Uses {
 		if name := unitName(object); !g.delayed[name] && !slices.Contains(deps, name) {
@@ -175,7 +177,7 @@ func (g *generator) workload(resource deploy.Resource, deps []string) {
 		}
 	}
 	addList("port_forwards", forwards)
-	addList("links", links)
+	addList("links", append(links, quote(markerLink+main.Digest)))
 	addList("labels", quoteAll(resource.Labels))
 	addList("resource_deps", quoteAll(deps))
 	if readiness, special := podReadiness[main.Lifetime]; special {
@@ -183,6 +185,18 @@ func (g *generator) workload(resource deploy.Resource, deps []string) {
 	}
 	g.statement(call("k8s_resource", args...))
 	g.config.units = append(g.config.units, main)
+}
+
+// workloadDigest covers what makes Tilt deploy the workload again: itself, and how its images are built.
+func (g *generator) workloadDigest(workload *unstructured.Unstructured) string {
+	text, _ := json.Marshal(workload.Object) // it was decoded from JSON
+	inputs := string(text)
+	for _, build := range g.plan.Builds {
+		if bytes.Contains(text, []byte(`"`+build.Image+`"`)) || bytes.Contains(text, []byte(`"`+build.Image+`:`)) {
+			inputs += string(list(buildArguments(build)...))
+		}
+	}
+	return digest([]byte(inputs))
 }
 
 var podReadiness = map[deploy.Lifetime]string{deploy.Exists: "ignore", deploy.Finishes: "succeeded"}

@@ -39,11 +39,9 @@ var urgency = []Phase{Failed, Crashing, Building, Waiting, Starting, Live}
 
 func (j *judge) state(seen observation) (state State, provisional bool) {
 	j.observation, j.provisional = seen, false
-	for _, link := range j.resources[markerName].Status.EndpointLinks {
-		state.Loaded = strings.TrimPrefix(link.URL, markerLink)
-	}
-	if loads := j.resources[tiltfileResource].Status.BuildHistory; len(loads) > 0 && loads[0].Error != "" && !loads[0].StartTime.Before(j.written) {
-		state.LoadError, state.Refused = loadCause(loads[0].Error), j.index.Hash
+	state.Loaded = j.resources[markerName].digest()
+	if j.refused() {
+		state.LoadError, state.Refused = loadCause(j.resources[tiltfileResource].Status.BuildHistory[0].Error), j.index.Hash
 	}
 	// The units of a resource are adjacent, with the workload last.
 	for _, u := range j.index.Units {
@@ -59,6 +57,21 @@ func (j *judge) state(seen observation) (state State, provisional bool) {
 	return state, j.provisional
 }
 
+// refused reports that Tilt has tried the Tiltfile that was written last, and failed.
+func (j *judge) refused() bool {
+	loads := j.resources[tiltfileResource].Status.BuildHistory
+	return len(loads) > 0 && loads[0].Error != "" && !loads[0].StartTime.Before(j.written)
+}
+
+func (r uiResource) digest() string {
+	for _, link := range slices.Backward(r.Status.EndpointLinks) {
+		if found, marked := strings.CutPrefix(link.URL, markerLink); marked {
+			return found
+		}
+	}
+	return ""
+}
+
 func (j *judge) unit(u unit) Resource {
 	status := j.resources[u.Name].Status
 	result := Resource{Name: u.Resource}
@@ -68,6 +81,8 @@ func (j *judge) unit(u unit) Resource {
 	}
 	result.LastUpdate = Update{Sync: newest.isSync(), Started: newest.StartTime, Finished: newest.FinishTime}
 	switch {
+	case u.Workload && j.resources[u.Name].digest() != u.Digest && !j.refused():
+		result.Phase = Waiting
 	case status.DisableStatus.State == "Disabled":
 		result.Phase, result.Detail = Failed, "it was disabled in Tilt's own web page"
 	case !status.CurrentBuild.StartTime.IsZero() && !newest.isSync():

@@ -33,6 +33,8 @@ type unit struct {
 	Object   kube.Ref        `json:"object"`
 	Workload bool            `json:"workload,omitempty"`
 	Lifetime deploy.Lifetime `json:"lifetime"`
+	// Digest shows in the status of a workload once Tilt has taken up its present form.
+	Digest string `json:"digest,omitempty"`
 	// Ports are the host ports that must be listening.
 	Ports []int `json:"ports,omitempty"`
 }
