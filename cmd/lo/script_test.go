@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/agent/client"
 )
 
 func TestMain(m *testing.M) {
@@ -22,6 +25,10 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Setenv("HOME", home)
 			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(home, "no-docker.sock"))
+			// A script that fails halfway must not leave its agent behind.
+			env.Defer(func() {
+				_ = client.New(client.Socket(map[string]string{"HOME": home})).Stop(t.Context(), api.StopRequest{})
+			})
 			return nil
 		},
 	})

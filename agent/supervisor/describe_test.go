@@ -1,0 +1,121 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/clusters/driver"
+	"lok8s.dev/lo/clusters/intent"
+	"lok8s.dev/lo/internal/finding"
+	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/internal/project/projecttest"
+	"lok8s.dev/lo/services/tilt"
+)
+
+func pod(name, service string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {lok8s.dev/name: %s}}, "+
+		"spec: {containers: [{name: main, image: lok8s.local/%[2]s}]}}\n", name, service)
+}
+
+// upAndWell has a service with two workloads, one that is off, and a workload outside both.
+func upAndWell(t *testing.T) facts {
+	t.Helper()
+	f := facts{
+		domain: project.Domain{Name: "lok8s.dev", Project: projecttest.New(t, projecttest.Files{
+			"clusters/lok8s.dev/cluster.lok8s.yaml": "{apiVersion: cluster.lok8s.dev/v1beta1, kind: Lo, metadata: {name: shop}, " +
+				"spec: {cluster: {domain: lok8s.dev}, bootstrap: []}}",
+			"clusters/lok8s.dev/kustomization.yaml": "resources: [all.yaml]",
+			"clusters/lok8s.dev/all.yaml": pod("api", "api") + pod("mailer", "api") +
+				"---\n{apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {containers: [{name: db, image: postgres}]}}",
+			"services.yaml":  "services: {api: {}, old: {enabled: false}}",
+			"api/lok8s.yaml": "build: {dockerfile: Dockerfile}",
+			"api/Dockerfile": "FROM busybox",
+		})},
+		read: true, observedAt: time.Now(), observed: driver.Observed{State: driver.Running},
+		record: intent.Record{Want: intent.Up}, process: &tilt.Process{}, tiltfile: "new",
+		tiltState: tilt.State{Loaded: "new", Resources: []tilt.Resource{
+			{Name: "api", Phase: tilt.Live}, {Name: "mailer", Phase: tilt.Live}, {Name: "db", Phase: tilt.Live},
+		}},
+	}
+	reading, plan, problems := assess(f, attended)
+	projecttest.Expect(t, problems)
+	f.good, f.plan, f.record.Files = &reading, plan, reading.OptionalFiles()
+	return f
+}
+
+func summary(state api.Project) string {
+	parts := []string{string(state.Phase)}
+	for _, service := range state.Services {
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s %s", service.Name, service.State, service.Detail)))
+	}
+	return strings.Join(parts, " | ")
+}
+
+func TestDescribe(t *testing.T) {
+	failed := &api.Operation{Kind: api.OperationUp, Finished: time.Now(), Failure: finding.From(errors.New("no"))}
+	for want, change := range map[string]func(*facts){
+		"ready | api live | old off | db live": func(f *facts) { f.operation = failed }, // it has recovered since
+		"degraded | api crashing mailer: exit 1 | old off | db live": func(f *facts) {
+			f.tiltState.Resources[0].Phase = tilt.Building
+			f.tiltState.Resources[1] = tilt.Resource{Name: "mailer", Phase: tilt.Crashing, Detail: "exit 1"}
+		},
+		"updating | api live | old off | db live":                         func(f *facts) { f.tiltState.Loaded = "old" },
+		"updating | api live | old off | db waiting":                      func(f *facts) { f.tiltState.Resources = f.tiltState.Resources[:2] },
+		"ready | api live | mailer live | db live":                        func(f *facts) { f.good = nil }, // started on a broken file
+		"degraded | api waiting for Tilt | old off | db waiting for Tilt": func(f *facts) { f.process = nil },
+		"failed | api waiting for Tilt | old off | db waiting for Tilt":   func(f *facts) { f.process, f.operation = nil, failed },
+		"starting | api waiting for the cluster | old off | db waiting for the cluster": func(f *facts) {
+			f.process, f.observed.State, f.record.Want = nil, driver.Absent, intent.Down
+			f.operation = &api.Operation{Kind: api.OperationUp}
+		},
+		"stopping | api down | old off | db down":    func(f *facts) { f.process, f.operation = nil, &api.Operation{Kind: api.OperationDown} },
+		"provisioned | api down | old off | db down": func(f *facts) { f.process, f.record.Want = nil, intent.Provisioned },
+		"down | api down | old off | db down": func(f *facts) {
+			f.process, f.observed.State, f.record.Want = nil, driver.Absent, intent.Down
+		},
+	} {
+		f := upAndWell(t)
+		change(&f)
+		if got := summary(describe(f)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestAFileThatIsGoneIsAnErrorUntilTheUserAsks(t *testing.T) {
+	for _, name := range []string{"services.yaml", "api/lok8s.yaml", "clusters/lok8s.dev/kustomization.yaml"} {
+		f := upAndWell(t)
+		if err := os.Remove(filepath.Join(f.domain.Root, name)); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, problems := assess(f, unattended); !problems.HasErrors() || !strings.Contains(problems.Error(), name+": the file is gone") {
+			t.Errorf("without %s, unattended: %v", name, problems)
+		}
+		if _, _, problems := assess(f, attended); problems.HasErrors() {
+			t.Errorf("without %s, after lo up: %v", name, problems)
+		}
+	}
+}
+
+func TestTheAgentNeverMakesAClusterOrGuessesAValue(t *testing.T) {
+	for want, change := range map[string]func(*facts){
+		"the cluster is gone":          func(f *facts) { f.observed.State = driver.Absent },
+		"the last up was interrupted":  func(f *facts) { f.record.Unfinished = "1" },
+		"wait for the value of SECRET": func(f *facts) { f.record.Variables = []string{"SECRET"} },
+	} {
+		f := upAndWell(t)
+		if err := whyNotUnattended(f); err != nil {
+			t.Fatal(err)
+		}
+		change(&f)
+		if err := whyNotUnattended(f); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
