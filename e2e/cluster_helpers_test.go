@@ -42,6 +42,7 @@ func (c *checkout) refused(reason string) {
 }
 
 type registryStatus struct {
+	IP                                     string
 	Name, Scope, State, Endpoint, Loopback string
 	TLS                                    bool
 	Repositories, SizeBytes                int
@@ -62,6 +63,21 @@ func (c *checkout) push(image string) {
 	c.must(c.docker("tag", "busybox", image))
 	defer c.docker("rmi", image)
 	c.must(c.docker("push", image))
+}
+
+// serveUpstream runs a registry on the engine's port 5060. It holds far/away:1, with a layer that no node has.
+func (c *checkout) serveUpstream(network string) (stop func() result) {
+	c.t.Helper()
+	const image = "localhost:5060/far/away:1"
+	stop = func() result { return c.docker("rm", "-fv", "upstream") }
+	c.t.Cleanup(func() { stop() })
+	c.must(c.docker("run", "-d", "--name", "upstream", "--network", network, "-p", "5060:5000", "registry:3"))
+	c.must(c.docker("run", "--name", "draft", "--network", "none", "busybox", "touch", "/from-upstream"))
+	c.must(c.docker("commit", "draft", image))
+	c.must(c.docker("rm", "draft"))
+	eventually(c.t, "the upstream", func() error { return c.docker("push", image).err() })
+	c.must(c.docker("rmi", image))
+	return stop
 }
 
 // runPod returns when a pod has pulled image and runs.

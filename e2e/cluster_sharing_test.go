@@ -7,18 +7,22 @@ import (
 	"testing"
 )
 
+// The network's name sorts before the clusters' own, which makes an older Docker move a node's gateway to it.
 const sharedMirrors = `
   registries:
     tls: %t
     shared: {enabled: true, network: {name: a-shared, cidr: 10.125.69.0/24}}
-    mirrors: [{name: own, url: "https://registry.invalid"}]
+    mirrors: [{name: own, url: "http://10.125.69.1:5060"}]
 `
 
 func TestClusterWithSharedPlainMirrors(t *testing.T) {
 	u := newUser(t)
 	before := u.dockerHolds()
-	first := u.cluster("first", "c62", 62, fmt.Sprintf(sharedMirrors, false))
+	first := u.cluster("first", "c62", 62, fmt.Sprintf(sharedMirrors, false)+
+		"  nodes: {hostPorts: true, extraMounts: [{hostPath: "+u.home+"/bin, containerPath: /mounted, readOnly: true}]}\n")
 	first.must(first.lo("provision"))
+	check(t, same("port 443", "127.0.0.1:443", u.must(u.docker("port", "c62-control-plane", "443"))))
+	u.must(u.docker("exec", "c62-control-plane", "test", "-L", "/mounted/lo"))
 
 	build, mirror := first.registries()["build"], first.registries()["own"]
 	if mirror.Scope != "shared" || mirror.Endpoint != "http://10.125.69.2" || mirror.State != "healthy" {
@@ -26,7 +30,10 @@ func TestClusterWithSharedPlainMirrors(t *testing.T) {
 	}
 	first.push(build.Loopback + "/plain:1")
 	first.runPod("plain", "lok8s.local/plain:1")
-	first.must(u.docker("exec", "c62-control-plane", "curl", "-fsS", mirror.Endpoint+"/v2/"))
+	const mirrored = "10.125.69.1:5060/far/away:1"
+	stopUpstream := first.serveUpstream("a-shared")
+	first.runPod("mirrored", mirrored)
+	u.must(stopUpstream())
 
 	t.Log("a node with two networks keeps its address")
 	u.must(u.docker("stop", "-t", "0", "c62-control-plane"))
@@ -42,12 +49,29 @@ func TestClusterWithSharedPlainMirrors(t *testing.T) {
 	second.edit(specPath(63), "tls: true", "tls: false")
 	second.must(second.lo("provision"))
 
-	t.Log("the last cluster takes the mirrors with it")
-	first.must(first.lo("destroy"))
-	if now := second.registries()["own"]; now != mirror {
-		t.Errorf("the shared mirror was %+v and is %+v", mirror, now)
+	t.Log("down keeps what the registries hold")
+	first.must(first.lo("down"))
+	check(t, same("the build registry", "absent", first.registries()["build"].State))
+	u.must(u.docker("run", "--rm", "--network", "none", "-v", "c62-registry-build:/data", "busybox",
+		"test", "-d", "/data/docker/registry/v2/repositories/plain"))
+	if u.docker("network", "inspect", "c62").code == 0 {
+		t.Error("down left the network")
 	}
-	second.must(u.docker("exec", "c63-control-plane", "curl", "-fsS", mirror.Endpoint+"/v2/"))
+
+	t.Log("the mirror's contents outlive the cluster that fetched them")
+	first.must(first.lo("destroy"))
+	second.runPod("mirrored", mirrored)
+
+	t.Log("a running cluster can leave the shared mirrors and come back")
+	second.edit(specPath(63), "enabled: true", "enabled: false")
+	second.must(second.lo("provision"))
+	check(t, same("its own mirror", "http://10.125.63.103", second.registries()["own"].Endpoint))
+	if u.docker("network", "inspect", "a-shared").code == 0 {
+		t.Error("the shared network outlived its last user")
+	}
+	second.edit(specPath(63), "enabled: false", "enabled: true")
+	second.must(second.lo("provision"))
+	u.must(u.docker("exec", "c63-control-plane", "curl", "-fsS", mirror.Endpoint+"/v2/"))
 	second.must(second.lo("destroy"))
 	check(t, same("Docker after destroy", before, u.dockerHolds()))
 }

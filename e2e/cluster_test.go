@@ -81,7 +81,7 @@ func pushedImageRuns(c *checkout) {
 	build := c.registries()["build"]
 	host := strings.Replace(build.Loopback, "127.0.0.1", "localhost", 1)
 	hosting := c.must(c.kubectl("-n", "kube-public", "get", "configmap", "local-registry-hosting", "-o", "jsonpath={.data.*}"))
-	check(c.t, contains(hosting, fmt.Sprintf("host: %q\nhostFromContainerRuntime: \"lok8s.local\"", host)))
+	check(c.t, contains(hosting, fmt.Sprintf("host: %q\nhostFromContainerRuntime: %q", host, build.IP)))
 	c.push(host + "/team/probe:1")
 	c.runPod("probe", "lok8s.local/team/probe:1")
 	c.runPod("by-prefix", "images.test/team/probe:1")
@@ -122,20 +122,12 @@ func hostsResolve(c *checkout) {
 
 func mirrorOutlivesUpstream(c *checkout) {
 	const image = upstreamHost + "/far/away:1"
-	c.must(c.docker("run", "-d", "--name", "c60-upstream", "--network", "c60", "-p", "5060:5000", "registry:3"))
-	c.t.Cleanup(func() { c.docker("rm", "-fv", "c60-upstream") })
-	// An image of its own, or the node would have its layers already.
-	c.must(c.docker("run", "--name", "c60-draft", "--network", "none", "busybox", "touch", "/from-upstream"))
-	c.must(c.docker("commit", "c60-draft", "localhost:5060/far/away:1"))
-	c.must(c.docker("rm", "c60-draft"))
-	eventually(c.t, "the upstream", func() error { return c.docker("push", "localhost:5060/far/away:1").err() })
-	c.must(c.docker("rmi", "localhost:5060/far/away:1"))
-
+	stopUpstream := c.serveUpstream("c60")
 	c.runPod("first-pull", image)
 	eventually(c.t, "the mirror to hold the image", func() error {
 		return same("repositories", "1", fmt.Sprint(c.registries()["own"].Repositories))
 	})
-	c.must(c.docker("rm", "-fv", "c60-upstream"))
+	c.must(stopUpstream())
 	c.must(c.kubectl("delete", "pod", "first-pull", "--now"))
 	c.must(c.docker("exec", "c60-worker", "crictl", "rmi", image))
 	c.must(c.docker("restart", "-t", "0", "c60-registry-own"))

@@ -104,6 +104,7 @@ func (d *Driver) askAPI(ctx context.Context, engine *docker.Engine, nodes nodeLi
 	if err != nil {
 		return err
 	}
+	defer client.Close()
 	if observed.Nodes, err = client.Nodes(ctx); err != nil {
 		return err
 	}

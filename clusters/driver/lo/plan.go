@@ -160,6 +160,7 @@ func (d *Driver) Plan(ctx context.Context, desired *spec.Cluster) ([]driver.Chan
 		limited, cancel := context.WithTimeout(ctx, lookLimit)
 		defer cancel()
 		if client, err := d.connectAPI(limited, engine, nodes); err == nil {
+			defer client.Close()
 			if hash, err := runningDNSHash(limited, client); err == nil {
 				seen.dnsHash = &hash
 			}

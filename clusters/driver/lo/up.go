@@ -63,8 +63,9 @@ func (d *Driver) UpSteps(request driver.UpRequest) []step.Step {
 		{Name: stepImages, Title: "Images", Needs: []string{stepCheck}, Run: u.pullImages},
 		{Name: stepRegistries, Title: "Registries", Needs: []string{stepNetwork, stepFiles, stepImages}, Run: u.ensureRegistries},
 		{Name: stepNodes, Title: "Nodes", Needs: []string{stepNetwork, stepFiles, stepImages}, Timeout: createLimit, Run: u.ensureNodes},
-		{Name: stepDNS, Title: "DNS", Needs: []string{stepNodes}, Timeout: apiLimit, Run: u.ensureDNS},
-		{Name: driver.StepAPI, Title: "Registry access", Needs: []string{stepRegistries, stepDNS}, Timeout: apiLimit, Run: u.connectRegistries},
+		// After the registries, because leaving the shared network can cut connections to the API server.
+		{Name: stepDNS, Title: "DNS", Needs: []string{stepNodes, stepRegistries}, Timeout: apiLimit, Run: u.ensureDNS},
+		{Name: driver.StepAPI, Title: "Registry access", Needs: []string{stepDNS}, Timeout: apiLimit, Run: u.connectRegistries},
 		{Name: driver.StepReady, Title: "Cluster ready", Purpose: step.Check, Needs: []string{driver.StepAPI}, Timeout: readyLimit, Run: u.awaitReady},
 	}
 }
@@ -184,10 +185,7 @@ func (u *upRun) startNodes(ctx context.Context, note step.Note) error {
 	return err
 }
 
-func (u *upRun) ensureDNS(ctx context.Context, note step.Note) (err error) {
-	if u.client, err = u.connectAPI(ctx, u.engine, u.nodes); err != nil {
-		return err
-	}
+func (u *upRun) awaitAPI(ctx context.Context, note step.Note) error {
 	for err := u.client.Ping(ctx); err != nil; err = u.client.Ping(ctx) {
 		note("waiting for the API server")
 		select {
@@ -196,11 +194,41 @@ func (u *upRun) ensureDNS(ctx context.Context, note step.Note) (err error) {
 		case <-time.After(250 * time.Millisecond):
 		}
 	}
-	changed, err := applyDNS(ctx, u.client, u.plan.spec.Spec.CoreDNS)
-	if note("unchanged"); changed {
+	return nil
+}
+
+func (u *upRun) ensureDNS(ctx context.Context, note step.Note) (err error) {
+	if u.client, err = u.connectAPI(ctx, u.engine, u.nodes); err != nil {
+		return err
+	}
+	if err := u.awaitAPI(ctx, note); err != nil {
+		return err
+	}
+	rolled, err := applyDNS(ctx, u.client, u.plan.spec.Spec.CoreDNS)
+	if rolled {
 		note("configured")
+	} else {
+		note("unchanged")
 	}
 	return err
+}
+
+// joinShared attaches the nodes to the shared network. Before Docker 28 that can publish
+// their ports anew, so it must not run beside a request to the API server.
+func (u *upRun) joinShared(ctx context.Context, shared string, note step.Note) error {
+	// Listed again, because the registries' step may have detached them meanwhile.
+	_, nodes, err := u.findNodes(ctx)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes.kubernetes() {
+		if !slices.Contains(node.Networks, shared) {
+			if err := u.engine.Attach(ctx, node, shared); err != nil {
+				return err
+			}
+		}
+	}
+	return u.awaitAPI(ctx, note)
 }
 
 // connectRegistries lets the nodes reach the registries, and tells tools where they are.
@@ -210,17 +238,14 @@ func (u *upRun) connectRegistries(ctx context.Context, note step.Note) error {
 		return nil
 	}
 	set := u.registries(u.engine, u.plan.spec.Spec)
-	// Listed again, because the registries' step may have detached them meanwhile.
-	_, nodes, err := u.findNodes(ctx)
-	if err != nil {
-		return err
+	if shared := set.SharedNetwork(); shared != "" {
+		if err := u.joinShared(ctx, shared, note); err != nil {
+			return err
+		}
 	}
 	var all errgroup.Group
-	for _, node := range nodes.kubernetes() {
+	for _, node := range u.nodes.kubernetes() {
 		all.Go(func() error { return repairHostsFiles(ctx, u.engine, node, u.hostsFiles) })
-		if shared := set.SharedNetwork(); shared != "" && !slices.Contains(node.Networks, shared) {
-			all.Go(func() error { return u.engine.Attach(ctx, node, shared) })
-		}
 	}
 	all.Go(func() error {
 		hosting, err := set.Hosting(ctx)
