@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,10 +25,12 @@ func (u *user) starter(name string, initArgs ...string) *checkout {
 
 func (u *user) dockerHolds() string {
 	u.t.Helper()
-	return strings.Join([]string{
+	listed := strings.Join([]string{
 		u.must(u.docker("ps", "-a", "--format", "{{.Names}}")), u.must(u.docker("network", "ls", "--format", "{{.Name}}")),
 		u.must(u.docker("volume", "ls", "-q")), u.must(u.docker("images", "--format", "{{.Repository}}:{{.Tag}}")),
 	}, "\n")
+	// Docker lists images of one age in any order.
+	return strings.Join(slices.Sorted(strings.FieldsSeq(listed)), "\n")
 }
 
 // TestMainJobSurvivesKills takes lo init's project through the death of the agent and of Tilt.
@@ -91,11 +94,15 @@ func filesNeverDestroy(project *checkout) {
 	const spec = "clusters/lok8s.dev/cluster.lok8s.yaml"
 	text := project.read(spec)
 	project.write(spec, strings.Replace(text, "  nodes:\n", fourMirrorsAndOne+"  nodes:\n    workers: 1\n", 1))
-	project.awaitStatus("the pending change", func(now status) bool { return len(now.Pending) == 1 && now.Pending[0].Destructive })
+	project.awaitStatus("the pending change", func(now status) bool {
+		return slices.Contains(now.Pending, api.Change{Destructive: true, Summary: "change spec.nodes.workers from 0 to 1"})
+	})
 	check(t, contains(project.must(project.lo("registry", "status")), "extra"))
 	project.must(project.docker("inspect", "first-registry-extra"))
 	project.write(spec, text)
-	project.awaitPhase(api.PhaseReady)
+	project.awaitStatus("the change to be withdrawn", func(now status) bool {
+		return now.Phase == api.PhaseReady && !slices.ContainsFunc(now.Pending, func(c api.Change) bool { return c.Destructive })
+	})
 	check(t, same("the pod", pod, project.pods("hello")))
 }
 
@@ -109,12 +116,7 @@ const fourMirrorsAndOne = `  registries:
 `
 
 func hasError(problems []api.Problem) bool {
-	for _, problem := range problems {
-		if problem.Severity == api.SeverityError {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(problems, func(p api.Problem) bool { return p.Severity == api.SeverityError })
 }
 
 func upFailsWithTheService(project *checkout) {

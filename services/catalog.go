@@ -122,7 +122,7 @@ func (l *loader) readEntry(entry yamldoc.Entry, fallback defaults) *draft {
 	}
 	d.Watch = d.paths(m.Get("watch").List())
 	for _, watched := range d.Watch {
-		l.inputs.Add(watched)
+		l.inputs.AddTree(watched)
 	}
 	l.chooseImage(d, entry.Value, m, fallback)
 	return d

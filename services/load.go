@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -160,13 +161,19 @@ func (d *draft) finish() Service {
 	return service
 }
 
-// MissingArgs has an error for each build argument of the service that env lacks.
-// A variable that is set to nothing counts as set.
-func (s Service) MissingArgs(env proc.Env) finding.List {
+// Obstacles has an error for all that Load only warns about and a build cannot do without: a
+// Dockerfile, a context, or a build argument in env. A variable that is set to nothing counts as set.
+func (s Service) Obstacles(env proc.Env) finding.List {
 	var missing finding.List
 	for _, component := range s.Components {
 		if component.Build == nil {
 			continue
+		}
+		for _, path := range []string{component.Build.Context, component.Build.Dockerfile} {
+			if _, err := os.Stat(path); path != "" && err != nil {
+				missing.Add(finding.Errorf(component.Pos, "%s cannot be built without %s", component.Name, path).
+					WithHint("Create it, correct the path, or switch the service off."))
+			}
 		}
 		for _, name := range component.Build.Args {
 			if _, set := env[name]; !set {

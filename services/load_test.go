@@ -91,8 +91,8 @@ tilt:
 	if !slices.Equal(inputs.Paths(), wantInputs) {
 		t.Errorf("inputs are %v", inputs.Paths())
 	}
-	projecttest.Expect(t, got.Services[0].MissingArgs(proc.Env{"TOKEN": ""}))
-	projecttest.Expect(t, got.Services[0].MissingArgs(nil), "error src/lok8s.yaml:2:1: api needs the build argument TOKEN")
+	projecttest.Expect(t, got.Services[0].Obstacles(proc.Env{"TOKEN": ""}))
+	projecttest.Expect(t, got.Services[0].Obstacles(nil), "error src/lok8s.yaml:2:1: api needs the build argument TOKEN")
 }
 
 func TestImages(t *testing.T) {

@@ -103,6 +103,15 @@ func TestAFileThatIsGoneIsAnErrorUntilTheUserAsks(t *testing.T) {
 	}
 }
 
+func TestABuildWithoutItsDockerfileIsRefusedBeforeTiltSeesIt(t *testing.T) {
+	f := upAndWell(t)
+	if err := os.Remove(filepath.Join(f.domain.Root, "api/Dockerfile")); err != nil {
+		t.Fatal(err)
+	}
+	_, _, problems := assess(f, attended)
+	projecttest.Expect(t, problems, "warning api/lok8s.yaml", "error api/lok8s.yaml ... api cannot be built without ... api/Dockerfile")
+}
+
 func TestTheAgentNeverMakesAClusterOrGuessesAValue(t *testing.T) {
 	for want, change := range map[string]func(*facts){
 		"the cluster is gone":          func(f *facts) { f.observed.State = driver.Absent },

@@ -117,12 +117,12 @@ func assess(now facts, asked attendance) (reading desired.Reading, plan deploy.P
 	return reading, plan, append(problems, found...)
 }
 
-// planFor plans with the user's toggles, and refuses builds that lack an argument.
+// planFor plans with the user's toggles, and refuses builds that lack something.
 func planFor(state desired.State, now facts) (deploy.Plan, finding.List) {
 	plan, problems := state.Plan(now.record.Toggles)
 	for _, service := range state.Services(now.record.Toggles) {
 		if service.Enabled {
-			problems.Add(service.MissingArgs(now.env)...)
+			problems.Add(service.Obstacles(now.env)...)
 		}
 	}
 	return plan, problems

@@ -76,7 +76,7 @@ func TestObjectsKnowTheirPlaceAndInputsAreRecorded(t *testing.T) {
 	if diff := cmp.Diff([]string{"api/all.yaml:1:1", "api/all.yaml:10:1", top + ":4:5"}, places); diff != "" {
 		t.Fatal(diff, findings)
 	}
-	for _, name := range []string{top, "api", "api/all.yaml", "api/kustomization.yml", "page.yaml"} {
+	for _, name := range []string{top, "api/all.yaml", "api/kustomization.yml", "page.yaml"} {
 		if !slices.Contains(inputs.Paths(), filepath.Join(domain.Root, name)) {
 			t.Errorf("%s is not among %q", name, inputs.Paths())
 		}

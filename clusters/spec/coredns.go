@@ -62,7 +62,7 @@ var (
 // readImports reads the *.server and *.override files. The default directory may be missing.
 func (l *loader) readImports(field yamldoc.Value, written string, zones zoneSet) map[string]string {
 	dir := project.Resolve(l.domain.Dir(), written)
-	l.inputs.Add(dir)
+	l.inputs.AddTree(dir)
 	entries, err := os.ReadDir(dir)
 	if err != nil && (filepath.Clean(written) != filepath.Clean(defaultImport) || !errors.Is(err, fs.ErrNotExist)) {
 		field.Fail("points at "+yamldoc.Quote(l.domain.Rel(dir))+", which is no readable directory", "The path counts from the domain's directory.")

@@ -2,6 +2,7 @@ package project
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,8 +16,16 @@ type Inputs struct {
 	paths map[string]struct{}
 }
 
-// Add records an absolute path.
+// Add records an absolute path, unless it is a directory: a reader that only passes through
+// one does not depend on all that is in it, and the files that it reads there are recorded.
 func (in *Inputs) Add(path string) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		in.AddTree(path)
+	}
+}
+
+// AddTree records an absolute path that, if it is a directory, stands for everything in it.
+func (in *Inputs) AddTree(path string) {
 	if in == nil {
 		return
 	}

@@ -48,17 +48,10 @@ func Read(domain project.Domain, env proc.Env) Reading {
 	reading.Render, found = build.Render(domain, cluster, env, &inputs)
 	reading.Findings.Add(found...)
 
-	if reading.Catalog != nil {
-		for _, service := range reading.Catalog.Services {
-			for _, path := range service.Watch {
-				inputs.Add(path)
-			}
-		}
-		if reading.Render.Missing && len(reading.Catalog.Services) > 0 {
-			kustomization := finding.Pos{File: domain.Rel(filepath.Join(domain.Dir(), "kustomization.yaml"))}
-			reading.Findings.Add(finding.Warnf(kustomization, "there is no such file, so no service has anything to deploy").
-				WithHint("Create it, and list the services' manifests under resources."))
-		}
+	if reading.Render.Missing && reading.Catalog != nil && len(reading.Catalog.Services) > 0 {
+		kustomization := finding.Pos{File: domain.Rel(filepath.Join(domain.Dir(), "kustomization.yaml"))}
+		reading.Findings.Add(finding.Warnf(kustomization, "there is no such file, so no service has anything to deploy").
+			WithHint("Create it, and list the services' manifests under resources."))
 	}
 	reading.Inputs = inputs.Paths()
 	return reading
