@@ -96,6 +96,9 @@ func (a *assembler) add(frame view, owners map[string]string) []LogLine {
 	var lines []LogLine
 	replayed := map[string]int{}
 	for _, piece := range frame.LogList.Segments {
+		if strings.HasPrefix(piece.SpanID, "monitor:") {
+			continue // a table of each rollout, drawn again at every step; the service's state says as much
+		}
 		state := a.spans[piece.SpanID]
 		if state == nil {
 			state = &span{}
@@ -143,7 +146,7 @@ func sourceOf(spanID string) Source {
 		return FromBuild
 	case "liveupdate":
 		return FromSync
-	case "events", "monitor":
+	case "events":
 		return FromEvent
 	default:
 		return FromTilt
