@@ -1,6 +1,6 @@
 #!/bin/sh
 # The shop's front page. Change it and save: the running container has it in a moment.
-ask() { wget -q -T 2 -O - "http://api/$1" 2>/dev/null; }
+ask() { timeout 2 wget -q -O - "http://api/$1" 2>/dev/null; }
 
 printf 'Content-Type: text/plain; charset=utf-8\r\n\r\n'
 echo "Welcome to the shop"
