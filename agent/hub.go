@@ -49,8 +49,7 @@ func (h *hub) resume() {
 	defer h.mu.Unlock()
 	for _, record := range records {
 		if record.Want == intent.Up {
-			domain := project.Domain{Project: project.At(record.Root, record.Env), Name: record.Domain}
-			h.add(domain, supervisor.Resume(domain, record.Env, h.log))
+			h.add(record.Target(), supervisor.Resume(record.Target(), record.Env, h.log))
 		}
 	}
 }

@@ -9,11 +9,13 @@ import (
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
+	"lok8s.dev/lo/agent/supervisor"
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/userdirs"
 	"lok8s.dev/lo/internal/version"
+	"lok8s.dev/lo/services/tilt"
 )
 
 const (
@@ -96,4 +98,13 @@ func openLog(path string) (*os.File, error) {
 		}
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}
+
+// StopOrphans ends each Tilt that a killed agent left running.
+func StopOrphans(ctx context.Context, env proc.Env) error {
+	records, err := intent.All(env)
+	for _, record := range records {
+		err = errors.Join(err, tilt.StopOrphan(ctx, supervisor.TiltDir(intent.For(record.Target(), env))))
+	}
+	return err
 }

@@ -75,7 +75,7 @@ func downQuestion(m *model, width int) sheet {
 	if len(volumes) > 0 {
 		lines = append(lines, "", t.Paint(draw.Strong, "The data in "+draw.Count(len(volumes), "volume", "volumes")+" will be lost:"))
 	}
-	if len(volumes) == 0 && m.scene().clusterSilent() {
+	if len(volumes) == 0 && !m.scene().Cluster.VolumesKnown() {
 		lines = append(append(lines, ""), t.Wrap(draw.Strong, "The cluster does not answer, so its volumes cannot be listed. Any data in them will be lost.", width)...)
 	}
 	for _, volume := range volumes {

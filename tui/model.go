@@ -109,11 +109,6 @@ func (s scene) dockerDown() bool {
 	return s.Cluster.State == api.ClusterUnknown && s.Cluster.Detail != ""
 }
 
-// clusterSilent reports a cluster that exists and cannot be asked, for its volumes or anything else.
-func (s scene) clusterSilent() bool {
-	return s.Cluster.State == api.ClusterStopped || s.Cluster.State == api.ClusterUnreachable
-}
-
 func (s scene) service(name string) (api.Service, bool) {
 	for _, service := range s.Services {
 		if service.Name == name {

@@ -41,7 +41,7 @@ func (m *model) notices() []notice {
 	if len(m.project.Problems) > 0 {
 		all = append(all, filesNotice(m.project))
 	}
-	if cluster := m.project.Cluster; cluster.Detail != "" && m.scene().clusterSilent() {
+	if cluster := m.project.Cluster; cluster.Detail != "" && !m.scene().dockerDown() {
 		all = append(all, partNotice("The cluster does not answer", cluster.Detail))
 	}
 	if tilt := m.project.Tilt; !tilt.Running && tilt.Detail != "" {

@@ -80,7 +80,7 @@ func (m *model) advance() tea.Cmd {
 		return m.up()
 	case m.begin == api.OperationDown && m.scene().known:
 		m.begin, m.exit = "", exitAfterDown
-		if len(m.project.Cluster.Volumes) == 0 && !m.scene().clusterSilent() {
+		if len(m.project.Cluster.Volumes) == 0 && m.scene().Cluster.VolumesKnown() {
 			return m.down()
 		}
 		m.ask(downQuestion, (*model).down)

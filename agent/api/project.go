@@ -108,6 +108,9 @@ type Cluster struct {
 	Volumes []string `json:"volumes"`
 }
 
+// VolumesKnown reports whether Volumes is the whole truth. A cluster that cannot be asked may hold any.
+func (c Cluster) VolumesKnown() bool { return c.State == ClusterRunning || c.State == ClusterAbsent }
+
 // ClusterState keeps absent, stopped and unreachable apart.
 type ClusterState string
 

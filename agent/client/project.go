@@ -21,7 +21,7 @@ func (c *Client) Project(id string) *Project {
 	return &Project{client: c, path: "/projects/" + url.PathEscape(id)}
 }
 
-// State is the project as it is now. It waits for the agent's first look at it.
+// State is the project as it is now. The agent takes a fresh look at the cluster for it.
 func (p *Project) State(ctx context.Context) (api.Project, error) {
 	return call[api.Project](ctx, p.client, http.MethodGet, p.path, nil)
 }

@@ -39,7 +39,11 @@ type facts struct {
 	checks     []api.Check
 	pending    []driver.Change
 	operation  *api.Operation
-	applyErr   error
+	// performing is the ID of the operation that is being worked on; a later one may be queued.
+	performing int
+
+	// What the cluster has not taken: the spec, the kept objects, and the rest of a deploy.
+	provisionErr, applyErr, deployErr error
 
 	// Tilt. tiltfile is the hash of the Tiltfile last written; tiltErr says why no process runs.
 	launch    tilt.Launch

@@ -35,12 +35,6 @@ type deployment struct {
 
 func (d *deployment) serving() bool { return d.binary.Path != "" }
 
-func (d *deployment) attempted(cluster *spec.Cluster) {
-	if cluster != nil {
-		d.spec = cluster.Spec
-	}
-}
-
 // TiltDir holds a cluster's Tiltfile and Tilt's own files.
 func TiltDir(store intent.Store) string { return filepath.Join(store.Dir, "tilt") }
 

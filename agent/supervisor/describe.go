@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"slices"
 
 	"lok8s.dev/lo/agent/api"
@@ -16,11 +17,10 @@ func describe(f facts) api.Project {
 		ID: f.domain.ID(), Root: f.domain.Root, Domain: f.domain.Name, Operation: f.operation,
 		Cluster: describeCluster(f), Services: describeServices(f),
 		Registries: orEmpty(f.registries), Checks: orEmpty(f.checks),
-		Problems: orEmpty(slices.Concat(f.problems, finding.From(f.applyErr))), Pending: []api.Change{},
+		Problems: orEmpty(slices.Concat(f.problems, finding.From(f.servingProblem())).Sorted()), Pending: []api.Change{},
 	}
 	if f.process != nil {
 		project.Tilt = api.Tilt{Running: true, PID: f.process.PID()}
-		project.Problems = append(project.Problems, finding.From(f.tiltProblem())...)
 	} else if f.tiltErr != nil {
 		project.Tilt.Detail = finding.From(f.tiltErr)[0].Summary()
 	}
@@ -29,6 +29,15 @@ func describe(f facts) api.Project {
 	}
 	project.Phase = phaseOf(f, project.Services)
 	return project
+}
+
+// servingProblem is why a project whose Tilt runs does not follow its files. Without
+// a Tilt, the failed operation says it.
+func (f facts) servingProblem() error {
+	if f.process == nil {
+		return nil
+	}
+	return errors.Join(f.provisionErr, f.applyErr, f.deployErr, f.tiltProblem())
 }
 
 func orEmpty[T any](list []T) []T {
@@ -63,7 +72,7 @@ func phaseWhileUp(f facts, services []api.Service) api.Phase {
 		return slices.ContainsFunc(services, func(service api.Service) bool { return slices.Contains(states, service.State) })
 	}
 	switch {
-	case !f.clusterRuns(), f.process == nil, f.tiltProblem() != nil, f.applyErr != nil, some(api.ServiceFailed, api.ServiceCrashing):
+	case !f.clusterRuns(), f.process == nil, f.servingProblem() != nil, some(api.ServiceFailed, api.ServiceCrashing):
 		return api.PhaseDegraded
 	case !f.tiltIsCurrent(), some(api.ServiceWaiting, api.ServiceBuilding, api.ServiceStarting):
 		return api.PhaseUpdating

@@ -13,6 +13,7 @@ import (
 	"lok8s.dev/lo/clusters/driver"
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/finding"
+	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/project/projecttest"
 	"lok8s.dev/lo/services/tilt"
@@ -33,10 +34,12 @@ func upAndWell(t *testing.T) facts {
 			"clusters/lok8s.dev/kustomization.yaml": "resources: [all.yaml]",
 			"clusters/lok8s.dev/all.yaml": pod("api", "api") + pod("mailer", "api") +
 				"---\n{apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {containers: [{name: db, image: postgres}]}}",
-			"services.yaml":  "services: {api: {}, old: {enabled: false}}",
-			"api/lok8s.yaml": "build: {dockerfile: Dockerfile}",
-			"api/Dockerfile": "FROM busybox",
+			"services.yaml":         "services: {api: {}, old: {enabled: false}}",
+			"services.default.yaml": "services: {api: {namespace: \"${SPACE}\"}}",
+			"api/lok8s.yaml":        "build: {dockerfile: Dockerfile}",
+			"api/Dockerfile":        "FROM busybox",
 		})},
+		env:  proc.Env{"SPACE": "shop"},
 		read: true, observedAt: time.Now(), observed: driver.Observed{State: driver.Running},
 		record: intent.Record{Want: intent.Up}, process: &tilt.Process{}, tiltfile: "new",
 		tiltState: tilt.State{Loaded: "new", Resources: []tilt.Resource{
@@ -65,6 +68,7 @@ func TestDescribe(t *testing.T) {
 			f.tiltState.Resources[0].Phase = tilt.Building
 			f.tiltState.Resources[1] = tilt.Resource{Name: "mailer", Phase: tilt.Crashing, Detail: "exit 1"}
 		},
+		"degraded | api live | old off | db live":                         func(f *facts) { f.provisionErr = errors.New("the name is taken") },
 		"updating | api live | old off | db live":                         func(f *facts) { f.tiltState.Loaded = "old" },
 		"updating | api live | old off | db waiting":                      func(f *facts) { f.tiltState.Resources = f.tiltState.Resources[:2] },
 		"ready | api live | mailer live | db live":                        func(f *facts) { f.good = nil }, // started on a broken file
@@ -89,7 +93,7 @@ func TestDescribe(t *testing.T) {
 }
 
 func TestAFileThatIsGoneIsAnErrorUntilTheUserAsks(t *testing.T) {
-	for _, name := range []string{"services.yaml", "api/lok8s.yaml", "clusters/lok8s.dev/kustomization.yaml"} {
+	for _, name := range []string{"services.yaml", "services.default.yaml", "api/lok8s.yaml", "clusters/lok8s.dev/kustomization.yaml"} {
 		f := upAndWell(t)
 		if err := os.Remove(filepath.Join(f.domain.Root, name)); err != nil {
 			t.Fatal(err)
@@ -112,9 +116,22 @@ func TestABuildWithoutItsDockerfileIsRefusedBeforeTiltSeesIt(t *testing.T) {
 	projecttest.Expect(t, problems, "warning api/lok8s.yaml", "error api/lok8s.yaml ... api cannot be built without ... api/Dockerfile")
 }
 
+func TestAShellThatLacksAVariableCannotUndoIt(t *testing.T) {
+	f := upAndWell(t)
+	f.record.Variables, f.env = f.good.Variables(f.env), nil
+	if _, _, problems := assess(f, attended); !problems.HasErrors() || !strings.Contains(problems.Error(), "deployed with SPACE") {
+		t.Errorf("while up: %v", problems)
+	}
+	f.record.Want = intent.Down
+	if _, _, problems := assess(f, attended); problems.HasErrors() {
+		t.Errorf("while down: %v", problems)
+	}
+}
+
 func TestTheAgentNeverMakesAClusterOrGuessesAValue(t *testing.T) {
 	for want, change := range map[string]func(*facts){
 		"the cluster is gone":          func(f *facts) { f.observed.State = driver.Absent },
+		"the cluster is stopped":       func(f *facts) { f.observed.State = driver.Stopped },
 		"the last up was interrupted":  func(f *facts) { f.record.Unfinished = "1" },
 		"wait for the value of SECRET": func(f *facts) { f.record.Variables = []string{"SECRET"} },
 	} {

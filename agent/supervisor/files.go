@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"lok8s.dev/lo/clusters/intent"
@@ -15,7 +16,7 @@ import (
 	"lok8s.dev/lo/watch"
 )
 
-// retryTime lies between attempts to apply objects that the cluster refused, such as a
+// retryTime lies between attempts at a deploy that failed, such as that of a
 // custom resource whose operator is still starting.
 const retryTime = 10 * time.Second
 
@@ -33,7 +34,7 @@ func (s *Supervisor) followFiles(ctx context.Context) {
 		watcher.Set(now.inputs.paths, now.inputs.since)
 
 		var retry <-chan time.Time
-		if now.applyErr != nil {
+		if now.applyErr != nil || now.deployErr != nil {
 			retry = time.After(retryTime)
 		}
 		select {
@@ -63,10 +64,11 @@ func (s *Supervisor) sync(ctx context.Context) {
 	if !s.deployment.serving() {
 		return
 	}
-	if err := s.deploy(ctx); err != nil && ctx.Err() == nil {
-		s.say("cannot deploy: %s", err)
-	}
-	if good := s.board.get().good; good != nil && !reflect.DeepEqual(good.Cluster.Spec, s.deployment.spec) {
+	err := s.deploy(ctx)
+	s.board.update(func(f *facts) { f.deployErr = err })
+	// An operation under way reads the files again when it ends.
+	if now := s.board.get(); now.good != nil && !now.operation.Running() && !reflect.DeepEqual(now.good.Cluster.Spec, s.deployment.spec) {
+		s.deployment.spec = now.good.Cluster.Spec
 		s.begin(s.unattendedUp())
 	}
 }
@@ -106,12 +108,19 @@ func assess(now facts, asked attendance) (reading desired.Reading, plan deploy.P
 	}
 	if asked == unattended && now.record.Want == intent.Up {
 		for _, path := range reading.Gone(now.record.Files) {
-			problems.Add(finding.Errorf(finding.Pos{File: now.domain.Rel(path)}, "the file is gone").
-				WithHint("Put it back or, if you removed it on purpose, run lo up."))
+			file := now.domain.Rel(path)
+			if !slices.ContainsFunc(problems, func(f finding.Finding) bool { return f.File == file && f.Severity == finding.Error }) {
+				problems.Add(finding.Errorf(finding.Pos{File: file}, "the file is gone or empty").
+					WithHint("Put it back or, if you meant that, run lo up."))
+			}
 		}
 	}
 	if problems.HasErrors() {
 		return reading, plan, problems
+	}
+	if lost := reading.Lost(now.record.Variables, now.env); len(lost) > 0 && now.record.Want != intent.Down {
+		problems.Add(finding.Failf("what runs was deployed with %s, which is not set here", strings.Join(lost, ", ")).
+			WithHint("Values are never stored. Export it, even as empty, and run lo up."))
 	}
 	plan, found := planFor(reading.State, now)
 	return reading, plan, append(problems, found...)

@@ -65,7 +65,7 @@ func (s *Supervisor) stopTilt(ctx context.Context) error {
 	defer s.syncing.Unlock()
 	s.dismissKeeper()
 	s.deployment = deployment{}
-	s.board.update(func(f *facts) { f.applyErr, f.tiltfile = nil, "" })
+	s.board.update(func(f *facts) { f.provisionErr, f.applyErr, f.deployErr, f.tiltfile = nil, nil, nil, "" })
 	return tilt.StopOrphan(ctx, TiltDir(s.store))
 }
 

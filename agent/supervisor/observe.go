@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"maps"
 	"os"
 	"time"
 
@@ -49,14 +48,19 @@ func (s *Supervisor) look(ctx context.Context) {
 	defer s.observing.Unlock()
 	limited, cancel := context.WithTimeout(ctx, lookLimit)
 	defer cancel()
-	cluster := provision.Open(s.domain, s.board.get().env)
+	env := s.board.get().env
+	cluster := provision.Open(s.domain, env)
 	defer cluster.Close()
 	observed, err := cluster.Observe(limited)
 	if ctx.Err() != nil {
 		return
 	}
 	_ = s.loadRecord() // lo provision and lo destroy write it too; readFiles reports a damaged one
-	s.board.update(func(f *facts) { f.observed, f.observeErr, f.observedAt = observed, err, time.Now() })
+	s.board.update(func(f *facts) {
+		if samePlaces(f.env, env) { // else setEnv has asked for another look
+			f.observed, f.observeErr, f.observedAt = observed, err, time.Now()
+		}
+	})
 }
 
 func (s *Supervisor) followCluster(ctx context.Context) {
@@ -77,9 +81,7 @@ func (s *Supervisor) followDocker(ctx context.Context) {
 	}
 	for ctx.Err() == nil {
 		env := s.board.get().env
-		sameEngine, cancel := s.board.while(ctx, func(f facts) bool {
-			return maps.Equal(intent.Remembered(f.env), intent.Remembered(env))
-		})
+		sameEngine, cancel := s.board.while(ctx, func(f facts) bool { return samePlaces(f.env, env) })
 		cluster := provision.Open(s.domain, env)
 		_ = cluster.Watch(sameEngine, changed) // the look that follows says what is wrong
 		cluster.Close()

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // job is an operation that has not begun.
 type job struct {
-	// name tells apart jobs of one kind. Asking for the running job again joins it.
+	// name is for the log. Asking for the down that is running joins it.
 	name  string
 	kind  api.OperationKind
 	asked attendance
@@ -30,17 +31,18 @@ type run struct {
 	err    error // set before ended is closed
 }
 
-// begin starts a job once the one before it has ended. What the user asks for cancels
-// an up under way; a down is always finished; the agent's own jobs give way to any other.
+// begin starts a job once the one before it has ended. A down cancels an up, and is itself
+// always finished. The user's up is not cancelled by another, which would throw a half-made
+// cluster away. The agent's own jobs give way to any other.
 func (s *Supervisor) begin(next job) (*run, api.Operation) {
 	s.beginning.Lock()
 	defer s.beginning.Unlock()
 	previous, operation := s.latest, s.board.get().operation
 	if operation.Running() {
-		if next.asked == unattended || next.name == previous.name {
+		if next.asked == unattended || next.name == previous.name && next.kind == api.OperationDown {
 			return previous, *operation
 		}
-		if previous.kind == api.OperationUp {
+		if previous.kind == api.OperationUp && (previous.asked == unattended || next.kind == api.OperationDown) {
 			previous.cancel()
 		}
 	}
@@ -49,9 +51,17 @@ func (s *Supervisor) begin(next job) (*run, api.Operation) {
 	if operation != nil {
 		begun.ID = operation.ID + 1
 	}
+	if operation.Running() && operation.Kind == next.kind {
+		begun.Steps, begun.Started = operation.Steps, operation.Started
+	}
 	s.board.update(func(f *facts) { f.operation = &begun })
 	ctx, cancel := context.WithCancel(s.life)
 	current := &run{job: next, cancel: cancel, ended: make(chan struct{})}
+	if operation.Running() && previous.kind == api.OperationUp {
+		// Cancelling what is queued also cancels the up that it waits for.
+		earlier := previous.cancel
+		current.cancel = func() { earlier(); cancel() }
+	}
 	s.latest = current
 	if ctx.Err() != nil { // Close is already waiting for the workers
 		current.err = ctx.Err()
@@ -70,17 +80,22 @@ func (s *Supervisor) begin(next job) (*run, api.Operation) {
 }
 
 func (s *Supervisor) perform(ctx context.Context, work job, id int) error {
-	post := func(change func(*api.Operation)) {
+	post := func(applies func(*api.Operation) bool, change func(*api.Operation)) {
 		s.board.update(func(f *facts) {
-			if f.operation.ID == id {
+			if applies(f.operation) {
 				changed := *f.operation
 				change(&changed)
 				f.operation = &changed
 			}
 		})
 	}
+	// An operation that is queued behind one of its kind shows that one's steps meanwhile.
+	sameKind := func(o *api.Operation) bool { return o.Kind == work.kind }
+	itself := func(o *api.Operation) bool { return o.ID == id }
+
+	s.board.update(func(f *facts) { f.performing = id })
 	s.say("%s began", work.name)
-	err := work.work(ctx, func(steps []step.Status) { post(func(o *api.Operation) { o.Steps = steps }) })
+	err := work.work(ctx, func(steps []step.Status) { post(sameKind, func(o *api.Operation) { o.Steps = steps }) })
 	switch {
 	case errors.Is(err, context.Canceled):
 		s.say("%s was cancelled", work.name)
@@ -92,7 +107,7 @@ func (s *Supervisor) perform(ctx context.Context, work job, id int) error {
 
 	// Whoever waits for the operation must see the cluster as the operation left it.
 	s.look(s.life)
-	post(func(o *api.Operation) { o.Finished, o.Failure = time.Now(), finding.From(err) })
+	post(itself, func(o *api.Operation) { o.Finished, o.Failure = time.Now(), finding.From(err) })
 	s.reread.send()
 	s.probeRegistries.send()
 	s.runChecks.send()
@@ -143,5 +158,5 @@ func (s *Supervisor) down(ctx context.Context, report step.Reporter) error {
 		return err
 	}
 	s.board.update(func(f *facts) { f.pending = nil })
-	return nil
+	return os.RemoveAll(TiltDir(s.store)) // its manifests hold the values of variables
 }

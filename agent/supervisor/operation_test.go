@@ -42,11 +42,29 @@ func hold(name string, kind api.OperationKind, asked attendance) heldJob {
 	return held
 }
 
-func TestASecondUpJoinsTheFirst(t *testing.T) {
+func TestASecondUpWaitsForTheFirstAndThenDoesItsOwnWork(t *testing.T) {
 	s := openEmpty(t)
-	_, first := s.begin(hold("up", api.OperationUp, attended).job)
-	if _, second := s.begin(hold("up", api.OperationUp, attended).job); second.ID != first.ID {
-		t.Errorf("the second up is operation %d, and the first %d", second.ID, first.ID)
+	first, second := hold("up", api.OperationUp, attended), hold("up", api.OperationUp, attended)
+	running, _ := s.begin(first.job)
+	<-first.began
+	s.begin(second.job)
+	close(first.letGo)
+	<-second.began
+	if running.err != nil {
+		t.Errorf("the first up ended with %v", running.err)
+	}
+}
+
+func TestADownCancelsEveryQueuedUp(t *testing.T) {
+	s := openEmpty(t)
+	first, down := hold("up", api.OperationUp, attended), hold("down", api.OperationDown, attended)
+	running, _ := s.begin(first.job)
+	<-first.began
+	queued, _ := s.begin(hold("up", api.OperationUp, attended).job)
+	s.begin(down.job)
+	<-down.began
+	if !errors.Is(running.err, context.Canceled) || !errors.Is(queued.err, context.Canceled) {
+		t.Errorf("the ups ended with %v and %v", running.err, queued.err)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -77,10 +78,17 @@ func (s *Supervisor) Offer(env proc.Env) {
 }
 
 func (s *Supervisor) setEnv(env proc.Env) {
-	s.board.update(func(f *facts) { f.env = env })
+	s.board.update(func(f *facts) {
+		if !samePlaces(f.env, env) {
+			f.observedAt = time.Time{} // it may have been another engine's cluster
+		}
+		f.env = env
+	})
 	s.reread.send()
 	s.observe.send()
 }
+
+func samePlaces(a, b proc.Env) bool { return maps.Equal(intent.Remembered(a), intent.Remembered(b)) }
 
 // State is the project as it is now, and a channel that is closed when that may have changed.
 func (s *Supervisor) State() (api.Project, <-chan struct{}) {
@@ -88,8 +96,9 @@ func (s *Supervisor) State() (api.Project, <-chan struct{}) {
 	return describe(now), changed
 }
 
-// Look is State, once the files and the cluster have been looked at.
+// Look is State, after a fresh look at the cluster: a caller may delete it on the strength of the answer.
 func (s *Supervisor) Look(ctx context.Context) (api.Project, error) {
+	s.look(ctx)
 	now, err := s.board.await(ctx, facts.known)
 	return describe(now), err
 }

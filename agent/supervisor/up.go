@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,19 +21,40 @@ import (
 
 // Up brings the project up in env, and keeps it up. It returns once the operation has begun.
 func (s *Supervisor) Up(env proc.Env) api.Operation {
-	s.setEnv(env)
-	_, operation := s.begin(job{name: "up", kind: api.OperationUp, asked: attended, work: s.attendedUp})
+	_, operation := s.begin(job{name: "up", kind: api.OperationUp, asked: attended, work: func(ctx context.Context, report step.Reporter) error {
+		if err := s.admit(ctx, env); err != nil {
+			return err
+		}
+		return s.provision(ctx, attended, report)
+	}})
 	return operation
 }
 
-func (s *Supervisor) attendedUp(ctx context.Context, report step.Reporter) error {
+// admit takes env over and reads the files in it. A project that is up keeps its
+// environment unless the new one is known to do: a refused up changes nothing.
+func (s *Supervisor) admit(ctx context.Context, env proc.Env) error {
 	s.syncing.Lock()
-	err := s.readFiles(attended)
-	s.syncing.Unlock()
-	if err != nil {
+	defer s.syncing.Unlock()
+	if err := s.loadRecord(); err != nil {
 		return err
 	}
-	return s.provision(ctx, attended, report)
+	if now := s.board.get(); now.record.Want == intent.Up && !maps.Equal(now.env, env) {
+		moved := !samePlaces(now.env, env)
+		now.env = env
+		reading, _, problems := assess(now, attended)
+		if err := problems.Sorted().Err(); err != nil {
+			return err
+		}
+		if moved {
+			cluster := provision.Open(s.domain, env)
+			defer cluster.Close()
+			if _, err := cluster.Plan(ctx, reading.Cluster); err != nil {
+				return err
+			}
+		}
+	}
+	s.setEnv(env)
+	return s.readFiles(attended)
 }
 
 // unattendedUp follows a saved spec, or the start of the agent. It makes safe changes
@@ -44,10 +66,8 @@ func (s *Supervisor) unattendedUp() job {
 		if err != nil {
 			return err
 		}
-		s.syncing.Lock()
-		s.deployment.attempted(now.spec())
-		s.syncing.Unlock()
 		if err := whyNotUnattended(now); err != nil {
+			s.board.update(func(f *facts) { f.provisionErr = err })
 			return err
 		}
 		return s.provision(ctx, unattended, report)
@@ -66,6 +86,8 @@ func whyNotUnattended(now facts) error {
 		return finding.Failf("the last up was interrupted").WithHint("Run lo up to finish it.")
 	case now.observed.State == driver.Absent:
 		return finding.Failf("the cluster is gone").WithHint("Run lo up to make a new one.")
+	case now.observed.State == driver.Stopped:
+		return finding.Failf("the cluster is stopped").WithHint("Run lo up to start it.")
 	case len(unknown) > 0:
 		return finding.Failf("builds wait for the value of %s, which is never stored", strings.Join(unknown, ", ")).
 			WithHint("The last images keep running. Run lo up to hand it over again.")
@@ -80,9 +102,10 @@ func (s *Supervisor) provision(ctx context.Context, asked attendance, report ste
 		return err
 	}
 	s.syncing.Lock()
-	s.deployment.attempted(now.spec())
+	s.deployment.spec = now.spec().Spec
 	s.syncing.Unlock()
 
+	var provisioned bool
 	cluster := provision.Open(s.domain, now.env)
 	defer cluster.Close()
 	result, err := cluster.Up(ctx, now.spec(), provision.UpOptions{
@@ -91,10 +114,19 @@ func (s *Supervisor) provision(ctx context.Context, asked attendance, report ste
 			{Name: "tilt", Title: "Tilt", Needs: []string{provision.StepAPI}, Timeout: 3 * time.Minute,
 				Run: func(ctx context.Context, note step.Note) error { return s.serve(ctx, binary, note) }},
 			{Name: "services", Title: "Services", Needs: []string{"tilt", provision.StepReady},
-				Run: func(ctx context.Context, note step.Note) error { return s.awaitServices(ctx, asked, note) }},
+				Run: func(ctx context.Context, note step.Note) error {
+					provisioned = true
+					return s.awaitServices(ctx, asked, note)
+				}},
 		},
 	}, report)
-	s.board.update(func(f *facts) { f.pending = result.Pending })
+	s.board.update(func(f *facts) {
+		if provisioned {
+			f.pending, f.provisionErr = result.Pending, nil
+		} else if ctx.Err() == nil {
+			f.provisionErr = err
+		}
+	})
 	return err
 }
 
@@ -134,6 +166,8 @@ func (s *Supervisor) awaitServices(ctx context.Context, asked attendance, note s
 		verdict := referee.judge(describeServices(now), time.Now())
 		note(verdict.note)
 		switch {
+		case now.operation.ID != now.performing:
+			return context.Canceled // the up that is queued behind this one does the waiting
 		case verdict.over && verdict.failure == nil:
 			return s.finishApplying(ctx)
 		case verdict.over:

@@ -59,8 +59,7 @@ func specValues(cluster *spec.Cluster) map[string]string {
 		}
 	}
 	if cluster.Kind == spec.KindLo {
-		// These are kind's defaults, which a spec cannot change.
-		values["KIND_PODSUBNET"], values["KIND_SERVICESUBNET"] = "10.244.0.0/16", "10.96.0.0/16"
+		values["KIND_PODSUBNET"], values["KIND_SERVICESUBNET"] = spec.PodSubnet, spec.ServiceSubnet
 	}
 	if pool := s.LoadBalancer.Pool; pool.First.IsValid() {
 		values["LOADBALANCER_POOL"] = pool.First.String() + "-" + pool.Last.String()

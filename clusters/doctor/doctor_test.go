@@ -3,13 +3,11 @@ package doctor
 import (
 	"context"
 	"errors"
-	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"testing/fstest"
 	"testing/synctest"
@@ -34,11 +32,11 @@ type world struct {
 	inventory docker.Inventory
 	dockerErr error
 	proc      fstest.MapFS
-	bindErrs  map[int]error
+	inUse     map[int]bool
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, proc: fstest.MapFS{}, bindErrs: map[int]error{}}
+	w := &world{T: t, proc: fstest.MapFS{}, inUse: map[int]bool{}}
 	bin := t.TempDir()
 	w.must(os.WriteFile(filepath.Join(bin, "docker"), nil, 0o755))
 	w.Subject = Subject{
@@ -73,7 +71,7 @@ func (w *world) network(name, subnet string, labels docker.Labels) {
 func (w *world) publish(port int, container docker.Container) {
 	container.Ports = []docker.Port{{Host: port}}
 	w.inventory.Containers = append(w.inventory.Containers, container)
-	w.bindErrs[port] = syscall.EADDRINUSE
+	w.inUse[port] = true
 }
 
 func (w *world) makeCA() *trust.CA {
@@ -87,7 +85,7 @@ func (w *world) examine() []Result {
 		askDocker: func(context.Context, proc.Env) (docker.Info, docker.Inventory, error) {
 			return w.engine, w.inventory, w.dockerErr
 		},
-		proc: w.proc, interfaces: func() []route { return nil }, bind: func(port int) error { return w.bindErrs[port] },
+		proc: w.proc, interfaces: func() []route { return nil }, portInUse: func(port int) bool { return w.inUse[port] },
 	}}).run(w.Context())
 }
 
@@ -119,14 +117,9 @@ var scenarios = []struct {
 		w.network("shop", "10.125.70.0/24", docker.LabelsOf(w.Domain))
 		w.publish(80, docker.Container{Labels: docker.Labels{docker.LabelKindCluster: "shop"}, Networks: []string{"shop"}})
 	}, "ports ok"},
-	{"port not wanted", func(w *world) { w.cluster.Nodes.HostPorts, w.bindErrs[80] = false, syscall.EADDRINUSE }, "docker ok"},
-	{"port forbidden", func(w *world) { w.bindErrs[80] = syscall.EACCES }, "ports ok"},
-	{"port forbidden and held", func(w *world) {
-		w.bindErrs[80] = syscall.EACCES
-		w.procFile("net/tcp", "sl local rem st\n0: 00000000:0050 00000000:0000 0A\n")
-	}, "ports-80 bad port 80 is held by another program"},
+	{"port not wanted", func(w *world) { w.cluster.Nodes.HostPorts, w.inUse[80] = false, true }, "docker ok"},
 	{"port of a service", func(w *world) {
-		w.HostPorts, w.bindErrs[3000] = []HostPort{{Port: 3000, Owner: "api"}}, syscall.EADDRINUSE
+		w.HostPorts, w.inUse[3000] = []HostPort{{Port: 3000, Owner: "api"}}, true
 	}, "ports-3000 warn"},
 
 	{"network overlaps", func(w *world) { w.network("compose", "10.125.0.0/16", nil) }, "subnet bad another Docker network"},
@@ -181,20 +174,5 @@ func TestNothingIsCreated(t *testing.T) {
 	w.examine()
 	if entries, _ := os.ReadDir(w.Env["HOME"]); len(entries) > 0 {
 		t.Fatalf("made %v", entries)
-	}
-}
-
-func TestTrialBindSeesAListener(t *testing.T) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	port, h := listener.Addr().(*net.TCPAddr).Port, thisHost()
-	if !h.portInUse(port) || len(h.table("net/tcp")) > 0 && !h.hasListener(port) {
-		t.Error("the listener was missed")
-	}
-	listener.Close()
-	if h.portInUse(port) {
-		t.Error("a free port counts as in use")
 	}
 }

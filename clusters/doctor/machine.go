@@ -2,17 +2,13 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+
+	"lok8s.dev/lo/clusters/spec"
 )
 
 const (
-	// firstMinorWithoutCgroupV1 is the 1.x whose kubelet refuses to start on cgroup v1.
-	firstMinorWithoutCgroupV1 = 35
-
 	// enoughMemory is 4 GiB less what the kernel keeps, so that a machine of that size passes.
 	enoughMemory  = 3584 << 20
 	memoryPerNode = 768 << 20
@@ -62,27 +58,17 @@ func (e *exam) cgroups(context.Context) []Result {
 	case e.engine.Rootless:
 		return []Result{result(Bad, "rootless Docker needs cgroup v2").withRemedy("Use Docker as root, or %s.", toV2)}
 	case cluster == nil:
-		return []Result{result(Info, "cgroup v1: Kubernetes up to 1.%d only", firstMinorWithoutCgroupV1-1)}
+		return []Result{result(Info, "cgroup v1: Kubernetes up to 1.%d only", spec.FirstMinorWithoutCgroupV1-1)}
 	}
-	minor, known := minorVersion(cluster.Kubernetes.Version)
-	switch {
-	case !known:
-		return []Result{result(Info, "cgroup v1: Kubernetes up to 1.%d only", firstMinorWithoutCgroupV1-1)}
-	case minor >= firstMinorWithoutCgroupV1:
+	switch minor := cluster.Kubernetes.Minor(); {
+	case minor == 0:
+		return []Result{result(Info, "cgroup v1: Kubernetes up to 1.%d only", spec.FirstMinorWithoutCgroupV1-1)}
+	case minor >= spec.FirstMinorWithoutCgroupV1:
 		return []Result{result(Bad, "Kubernetes 1.%d cannot run on cgroup v1", minor).
-			withRemedy("Set spec.kubernetes.version to a 1.%d release, or %s.", firstMinorWithoutCgroupV1-1, toV2)}
+			withRemedy("Set spec.kubernetes.version to a 1.%d release, or %s.", spec.FirstMinorWithoutCgroupV1-1, toV2)}
 	default:
 		return []Result{result(OK, "cgroup v1 suits Kubernetes 1.%d", minor)}
 	}
-}
-
-// minorVersion reads a node image's tag. The empty tag stands for kind's default image.
-func minorVersion(tag string) (minor int, known bool) {
-	if tag == "" {
-		_, tag, _ = strings.Cut(defaults.Image, ":")
-	}
-	_, err := fmt.Sscanf(strings.TrimPrefix(tag, "v"), "1.%d", &minor)
-	return minor, err == nil
 }
 
 func (e *exam) memory(context.Context) []Result {

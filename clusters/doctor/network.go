@@ -11,9 +11,6 @@ import (
 	"lok8s.dev/lo/clusters/network"
 )
 
-// ingressPorts are those that spec.nodes.hostPorts publishes.
-var ingressPorts = []int{80, 443, 8080}
-
 func (e *exam) ports(context.Context) []Result {
 	var taken []Result
 	var seen []string
@@ -28,8 +25,8 @@ func (e *exam) ports(context.Context) []Result {
 				withRemedy("%s needs it. Stop what holds it, or %s.", wantedBy, otherwise))
 		}
 	}
-	if cluster := e.local(); cluster != nil && cluster.Nodes.HostPorts {
-		for _, port := range ingressPorts {
+	if cluster := e.local(); cluster != nil {
+		for _, port := range cluster.Nodes.PublishedPorts() {
 			examine(port, "The cluster", Bad, "set spec.nodes.hostPorts to false")
 		}
 	}

@@ -61,6 +61,11 @@ type Record struct {
 	Toggles map[string]bool `json:"toggles,omitempty"`
 }
 
+// Target is the domain that the record is about.
+func (r Record) Target() project.Domain {
+	return project.Domain{Project: project.At(r.Root, r.Env), Name: r.Domain}
+}
+
 // Remembered returns the variables that say where things are. None of them holds a secret.
 func Remembered(env proc.Env) proc.Env {
 	return env.Only("HOME", "USER", "PATH", "TMPDIR", "CAROOT",

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/netip"
 	"testing"
+	"testing/fstest"
 
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/spec"
@@ -41,5 +42,20 @@ func TestPortHolder(t *testing.T) {
 	web := docker.Container{Name: "web", Ports: []docker.Port{{Host: port, Container: 80}}}
 	if got := PortHolder([]docker.Container{web}, port); got != "the container web" {
 		t.Errorf("a container is %q", got)
+	}
+	listener.Close()
+	if got := PortHolder(nil, port); got != "" {
+		t.Errorf("a free port is held by %q", got)
+	}
+}
+
+// A user who may not bind a low port can still see who listens on it.
+func TestListenersAreReadFromProc(t *testing.T) {
+	proc := fstest.MapFS{"net/tcp": {Data: []byte("sl local rem st\n" +
+		"0: 00000000:0050 00000000:0000 0A\n1: 0500000A:01BB 00000000:0000 0A\n2: 00000000:0016 0500000A:9000 01\n")}}
+	for port, want := range map[int]bool{80: true, 443: false, 22: false, 81: false} {
+		if got := hasListener(proc, port); got != want {
+			t.Errorf("port %d: got %v", port, got)
+		}
 	}
 }

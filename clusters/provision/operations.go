@@ -23,10 +23,7 @@ const (
 type UpOptions struct {
 	// Want is recorded once the checks have passed. Provisioned, the default, never lowers a recorded Up.
 	Want intent.Want
-	// Before runs first, and nothing changes unless all of it succeeds.
-	Before []step.Step
-	// After may need StepAPI, StepReady or a step of Before. A step that needs
-	// nothing starts as soon as the checks have passed.
+	// After may need StepAPI or StepReady. A step that needs nothing starts as soon as the checks have passed.
 	After []step.Step
 	// SafeOnly is for a spec that was merely saved: whatever would restart something
 	// stays pending, the recorded wish is kept, and a cluster that is down stays down.
@@ -65,7 +62,7 @@ func (c *Cluster) Up(ctx context.Context, desired *spec.Cluster, opts UpOptions,
 			})
 		},
 	})
-	err = step.Run(ctx, slices.Concat(opts.Before, following(opts.Before, own), following(own[:1], opts.After)), report)
+	err = step.Run(ctx, slices.Concat(own, following(own[0], opts.After)), report)
 	return result, err
 }
 
@@ -80,14 +77,11 @@ func (o UpOptions) raise(recorded intent.Want) intent.Want {
 	}
 }
 
-// following returns copies of steps that also need every one of first.
-func following(first, steps []step.Step) []step.Step {
+// following returns copies of steps that also need first.
+func following(first step.Step, steps []step.Step) []step.Step {
 	gated := slices.Clone(steps)
 	for i := range gated {
-		gated[i].Needs = slices.Clone(gated[i].Needs)
-		for _, gate := range first {
-			gated[i].Needs = append(gated[i].Needs, gate.Name)
-		}
+		gated[i].Needs = append(slices.Clone(gated[i].Needs), first.Name)
 	}
 	return gated
 }

@@ -107,14 +107,6 @@ func TestInterruptedRemovalIsOnRecord(t *testing.T) {
 
 func TestRefusalsChangeNothing(t *testing.T) {
 	f := newFixture(t)
-	broken := errors.New("broken")
-	err := f.up(UpOptions{
-		Before: []step.Step{{Name: "render", Run: func(context.Context, step.Note) error { return broken }}},
-		After:  []step.Step{{Name: "tilt", Run: func(context.Context, step.Note) error { t.Error("a later step ran"); return nil }}},
-	})
-	if !errors.Is(err, broken) {
-		t.Errorf("got %v", err)
-	}
 	if _, err := f.Up(t.Context(), &spec.Cluster{Unsupported: finding.List{finding.Failf("not yet")}}, UpOptions{}, nil); err == nil {
 		t.Error("an unsupported spec was accepted")
 	}

@@ -68,11 +68,12 @@ func (r *run) update(change func()) {
 }
 
 // note drops what a step's stray goroutine says after the step has ended, which would
-// hide the result, or reach the reporter after Run has returned.
+// hide the result, or reach the reporter after Run has returned. It drops a repeat too, so
+// that a step which notes on each change of something that its reports change does not spin.
 func (r *run) note(status *Status, text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if status.State == Running {
+	if status.State == Running && status.Note != text {
 		status.Note = text
 		r.publish()
 	}

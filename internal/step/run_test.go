@@ -106,3 +106,16 @@ func TestBadListRunsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedNoteIsReportedOnce(t *testing.T) {
+	reports := 0
+	err := Run(t.Context(), []Step{{Name: "a", Run: func(_ context.Context, note Note) error {
+		for range 100 {
+			note("waiting")
+		}
+		return nil
+	}}}, func([]Status) { reports++ })
+	if err != nil || reports != 4 { // waiting, running, the note, done
+		t.Errorf("got %d reports and %v", reports, err)
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"lok8s.dev/lo/clusters/build"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
@@ -98,25 +100,34 @@ func (s State) Variables(env proc.Env) []string {
 	return slices.Compact(names)
 }
 
-// optionalFiles may be left out of a project. One that disappears would therefore
-// read as a wish to remove what it describes.
-var optionalFiles = []string{"services.yaml", "services.base.yaml", "lok8s.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"}
+// Lost returns those of an earlier state's Variables that the files still use and env lacks.
+func (s State) Lost(earlier []string, env proc.Env) []string {
+	return slices.DeleteFunc(slices.Clone(earlier), func(name string) bool {
+		_, set := env[name]
+		return set || !slices.Contains(s.Catalog.Variables, name) && !slices.Contains(s.Render.Variables, name)
+	})
+}
+
+// isOptional tells the files that a project may do without. One that disappears, or
+// an override that is emptied, would read as a wish to remove what it describes.
+func isOptional(path string) bool {
+	name := filepath.Base(path)
+	override, _ := filepath.Match("services.*.yaml", name)
+	return override || slices.Contains([]string{services.CatalogFile, services.ServiceFile}, name) ||
+		slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
+}
 
 // OptionalFiles lists the files that were read and that a project may do without.
 func (r Reading) OptionalFiles() []string {
-	return slices.DeleteFunc(slices.Clone(r.Inputs), func(path string) bool {
-		return !slices.Contains(optionalFiles, filepath.Base(path)) || !exists(path)
-	})
+	return slices.DeleteFunc(slices.Clone(r.Inputs), func(path string) bool { return !isOptional(path) || !hasText(path) })
 }
 
-// Gone returns those of an earlier reading's OptionalFiles that are still wanted and no longer there.
+// Gone returns those of an earlier reading's OptionalFiles that are still wanted, and are missing or empty.
 func (r Reading) Gone(earlier []string) []string {
-	return slices.DeleteFunc(slices.Clone(earlier), func(path string) bool {
-		return !slices.Contains(r.Inputs, path) || exists(path)
-	})
+	return slices.DeleteFunc(slices.Clone(earlier), func(path string) bool { return !slices.Contains(r.Inputs, path) || hasText(path) })
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+func hasText(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > int64(len("\ufeff\r\n"))
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
-
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/network"
@@ -24,7 +22,6 @@ import (
 const (
 	// portableVersion runs on every engine: it is from the last series whose kubelet accepts cgroup v1.
 	portableVersion = "v1.34.3"
-	nodeRepository  = "kindest/node:"
 	firstPort       = 3000
 	maxNameLength   = 40
 )
@@ -51,14 +48,14 @@ func survey(ctx context.Context, p project.Project, env proc.Env) surroundings {
 	records, _ := intent.All(env)
 	for _, record := range records {
 		known(record.Spec)
-		ports = append(ports, forwardedPorts(project.At(record.Root, record.Env), record.Env)...)
+		ports = append(ports, forwardedPorts(record.Target().Project, record.Env)...)
 	}
 	siblings, _ := p.Domains()
 	for _, sibling := range siblings {
 		cluster, _ := spec.Load(sibling, nil)
 		known(cluster)
 	}
-	around.portTaken = func(port int) bool { return slices.Contains(ports, port) || network.PortHolder(nil, port) != "" }
+	around.portTaken = func(port int) bool { return slices.Contains(ports, port) || network.PortInUse(port) }
 
 	engine, err := docker.Connect(ctx, env)
 	if err != nil {
@@ -70,7 +67,7 @@ func survey(ctx context.Context, p project.Project, env proc.Env) surroundings {
 		around.names, around.subnets = append(around.names, n.Name), append(around.subnets, n.Subnets...)
 	}
 	if info, err := engine.Info(ctx); err == nil && info.CgroupVersion == "2" {
-		here, err := engine.HasImage(ctx, nodeRepository+portableVersion)
+		here, err := engine.HasImage(ctx, spec.Kubernetes{Version: portableVersion}.NodeImage())
 		around.wantsLatest = err == nil && !here
 	}
 	return around
@@ -88,7 +85,7 @@ func forwardedPorts(p project.Project, env proc.Env) []int {
 func choose(around surroundings, directory, domain string) (Choices, error) {
 	choices := Choices{Name: around.freeName(directory), Domain: domain, Version: portableVersion, Port: firstPort}
 	if around.wantsLatest {
-		choices.Version = strings.TrimPrefix(defaults.Image, nodeRepository)
+		choices.Version = spec.Kubernetes{}.NodeTag()
 	}
 	for around.portTaken(choices.Port) {
 		choices.Port++

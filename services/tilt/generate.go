@@ -24,8 +24,6 @@ type Options struct {
 	Dir string
 	// ImageLabels become Docker labels of every built image.
 	ImageLabels map[string]string
-	// Context is the kubeconfig context that Tilt may deploy to; empty for whichever it is started with.
-	Context string
 	// Root is the project's root, and Manifests is build.Output.Manifests. The agent follows
 	// these files and the project's settings itself, so saving one that lies inside a
 	// build context does not start an image build.
@@ -124,11 +122,7 @@ func (g *generator) settings() {
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		g.statement(call("k8s_kind", quote("^"+kind+"$"), `pod_readiness="ignore"`))
 	}
-	context := call("k8s_context")
-	if g.opts.Context != "" {
-		context = quote(g.opts.Context)
-	}
-	g.statement(call("allow_k8s_contexts", context))
+	g.statement(call("allow_k8s_contexts", call("k8s_context")))
 }
 
 func (g *generator) resource(resource deploy.Resource) {

@@ -33,7 +33,7 @@ func planWith(text string) (deploy.Plan, Options) {
 			},
 		}}},
 	}
-	return plan, Options{Dir: text, Context: text, ImageLabels: map[string]string{text: text}}
+	return plan, Options{Dir: text, ImageLabels: map[string]string{text: text}}
 }
 
 var (

@@ -27,8 +27,8 @@ type Launch struct {
 	Dir string
 	// Kubeconfig is the path of a file with this cluster only.
 	Kubeconfig string
-	// Context and Namespace default to the kubeconfig's current ones.
-	Context, Namespace string
+	// Namespace defaults to the kubeconfig's.
+	Namespace string
 	// Port is the one wished for Tilt's web server. When it is 0 or taken, a free one is used.
 	Port int
 	Env  proc.Env
@@ -47,8 +47,8 @@ func (l Launch) fingerprint() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %q %q %q %q %q", l.Binary, program.Size(), program.ModTime().UnixNano(),
-		l.Dir, kubeconfig, l.Context, l.Namespace, l.Env.Only(l.Variables...).Pairs()))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %q %q %q %q", l.Binary, program.Size(), program.ModTime().UnixNano(),
+		l.Dir, kubeconfig, l.Namespace, l.Env.Only(l.Variables...).Pairs()))
 	return hex.EncodeToString(sum[:]), nil
 }
 
@@ -114,9 +114,6 @@ func (l Launch) command(port int) proc.Command {
 	args := []string{
 		"up", "--stream", "--file=" + filepath.Join(l.Dir, tiltfileName),
 		"--host=" + loopback, "--port=" + strconv.Itoa(port),
-	}
-	if l.Context != "" {
-		args = append(args, "--context="+l.Context)
 	}
 	if l.Namespace != "" {
 		args = append(args, "--namespace="+l.Namespace)

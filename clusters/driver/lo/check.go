@@ -10,11 +10,9 @@ import (
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/network"
 	"lok8s.dev/lo/clusters/registry"
+	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
 )
-
-// firstMinorWithoutCgroupV1 is the first Kubernetes whose kubelet refuses cgroup v1.
-const firstMinorWithoutCgroupV1 = 35
 
 // check finds all that would make the plan fail halfway or touch what is not ours. It changes nothing.
 func (d *Driver) check(p plan, seen survey) finding.List {
@@ -68,7 +66,7 @@ func checkNames(p plan, seen survey) finding.List {
 func checkPorts(p plan, seen survey) finding.List {
 	wanted := shapeOf(p.spec)
 	var problems finding.List
-	for _, port := range wanted.hostPorts() {
+	for _, port := range wanted.Nodes.PublishedPorts() {
 		ours := slices.ContainsFunc(seen.nodes(), func(c docker.Container) bool {
 			return slices.Contains(c.Ports, docker.Port{Host: port, Container: port})
 		})
@@ -85,8 +83,8 @@ func checkPorts(p plan, seen survey) finding.List {
 
 func (d *Driver) checkCreation(wanted shape, engine docker.Info) finding.List {
 	var problems finding.List
-	if engine.CgroupVersion == "1" && wanted.minor() >= firstMinorWithoutCgroupV1 {
-		problems.Add(finding.Failf("Kubernetes 1.%d needs cgroup v2, and Docker runs on cgroup v1", wanted.minor()).
+	if engine.CgroupVersion == "1" && wanted.version().Minor() >= spec.FirstMinorWithoutCgroupV1 {
+		problems.Add(finding.Failf("Kubernetes 1.%d needs cgroup v2, and Docker runs on cgroup v1", wanted.version().Minor()).
 			WithHint("Set spec.kubernetes.version to v1.34.3 or older, or boot Docker's kernel with cgroup_no_v1=all."))
 	}
 	if _, err := d.env.LookPath("docker"); err != nil {

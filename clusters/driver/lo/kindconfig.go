@@ -7,12 +7,11 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"lok8s.dev/lo/clusters/registry"
+	"lok8s.dev/lo/clusters/spec"
 )
 
 const (
-	podSubnet     = "10.244.0.0/16"
-	serviceSubnet = "10.96.0.0/12"
-	nodeSocket    = "/var/run/docker.sock"
+	nodeSocket = "/var/run/docker.sock"
 
 	// containerdDownloads is containerd's own default.
 	containerdDownloads = 3
@@ -35,14 +34,14 @@ func kindConfig(s shape, hostsDir, socket string) v1alpha4.Cluster {
 	config := v1alpha4.Cluster{
 		TypeMeta:                v1alpha4.TypeMeta{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"},
 		Name:                    s.Name,
-		Networking:              v1alpha4.Networking{PodSubnet: podSubnet, ServiceSubnet: serviceSubnet, DNSSearch: &search},
+		Networking:              v1alpha4.Networking{PodSubnet: spec.PodSubnet, ServiceSubnet: spec.ServiceSubnet, DNSSearch: &search},
 		ContainerdConfigPatches: containerdPatches(s),
 	}
 	if s.Nodes.ControlPlane == 1 {
 		config.KubeadmConfigPatches = []string{soleControlPlane}
 	}
 	for i := range s.Nodes.ControlPlane + s.Nodes.Workers {
-		node := v1alpha4.Node{Role: v1alpha4.ControlPlaneRole, Image: s.image()}
+		node := v1alpha4.Node{Role: v1alpha4.ControlPlaneRole, Image: s.version().NodeImage()}
 		if i >= s.Nodes.ControlPlane {
 			node.Role = v1alpha4.WorkerRole
 		}
@@ -59,7 +58,7 @@ func kindConfig(s shape, hostsDir, socket string) v1alpha4.Cluster {
 
 func equipFirstNode(node *v1alpha4.Node, s shape, socket string) {
 	node.Labels = map[string]string{"ingress-ready": "true"}
-	for _, port := range s.hostPorts() {
+	for _, port := range s.Nodes.PublishedPorts() {
 		node.ExtraPortMappings = append(node.ExtraPortMappings,
 			v1alpha4.PortMapping{ListenAddress: "127.0.0.1", HostPort: int32(port), ContainerPort: int32(port)})
 	}
@@ -80,7 +79,7 @@ func containerdPatches(s shape) []string {
 	if s.Nodes.MaxConcurrentDownloads != containerdDownloads {
 		patches = append(patches, fmt.Sprintf("[%s]\nmax_concurrent_downloads = %d\n", cri, s.Nodes.MaxConcurrentDownloads))
 	}
-	if s.minor() < firstMinorWithHostsDir {
+	if s.version().Minor() < firstMinorWithHostsDir {
 		patches = append(patches, fmt.Sprintf("[%s.registry]\nconfig_path = %q\n", cri, registry.NodeHostsDir))
 	}
 	return patches

@@ -90,7 +90,7 @@ func makePlan(desired *spec.Cluster, seen survey) plan {
 	if p.create {
 		wanted := shapeOf(desired)
 		p.addEach(driver.Safe, "remove %s, left by an interrupted creation", names(nodes))
-		p.add(driver.Safe, "create %s from %s", strings.Join(wanted.containerNames(), ", "), wanted.image())
+		p.add(driver.Safe, "create %s from %s", strings.Join(wanted.containerNames(), ", "), wanted.version().NodeImage())
 		return p
 	}
 	p.addEach(driver.Safe, "start %s", names(nodes.stopped()))

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"lok8s.dev/lo/clusters/spec"
 )
@@ -94,24 +91,7 @@ func (s shape) changesTo(wanted shape) []string {
 	return changes
 }
 
-func (s shape) image() string {
-	if s.Kubernetes == "" {
-		return defaults.Image
-	}
-	return "kindest/node:" + s.Kubernetes
-}
-
-var minorInImage = regexp.MustCompile(`:v?1\.(\d+)`)
-
-// minor is the 34 of v1.34.3, and 0 for a tag that is no version.
-func (s shape) minor() int {
-	match := minorInImage.FindStringSubmatch(s.image())
-	if match == nil {
-		return 0
-	}
-	minor, _ := strconv.Atoi(match[1])
-	return minor
-}
+func (s shape) version() spec.Kubernetes { return spec.Kubernetes{Version: s.Kubernetes} }
 
 // containerNames lists the containers by the names that kind gives them.
 func (s shape) containerNames() []string {
@@ -136,11 +116,3 @@ func nodeName(cluster, role string, index int) string {
 }
 
 func balancerName(cluster string) string { return nodeName(cluster, "external-load-balancer", 0) }
-
-// hostPorts are published on 127.0.0.1 by the first control plane.
-func (s shape) hostPorts() []int {
-	if !s.Nodes.HostPorts {
-		return nil
-	}
-	return []int{80, 443, 8080}
-}

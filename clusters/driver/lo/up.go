@@ -123,7 +123,7 @@ func (u *upRun) writeFiles(ctx context.Context, note step.Note) (err error) {
 func (u *upRun) pullImages(ctx context.Context, note step.Note) error {
 	images := []string{registry.Image}
 	if u.plan.create {
-		images = append(images, shapeOf(u.plan.spec).image())
+		images = append(images, shapeOf(u.plan.spec).version().NodeImage())
 	}
 	for _, image := range images {
 		if err := u.engine.EnsureImage(ctx, image, note); err != nil {

@@ -92,6 +92,7 @@ func (a *app) stopAgent(cmd *cobra.Command, _ []string) error {
 	switch {
 	case errors.Is(err, client.ErrNotRunning):
 		a.printf("The agent is not running.\n")
+		return agent.StopOrphans(cmd.Context(), a.env)
 	case err != nil:
 		return err
 	default:

@@ -56,7 +56,7 @@ func downQuestion(cluster api.Cluster) string {
 	switch {
 	case len(cluster.Volumes) > 0:
 		return fmt.Sprintf("This deletes the data in %s. Go on?", strings.Join(cluster.Volumes, ", "))
-	case cluster.State == api.ClusterStopped || cluster.State == api.ClusterUnreachable:
+	case !cluster.VolumesKnown():
 		return "The cluster does not answer, so lo cannot see whether it holds volumes. Delete it?"
 	default:
 		return ""
