@@ -65,7 +65,8 @@ func (c *checkout) push(image string) {
 	c.must(c.docker("push", image))
 }
 
-// serveUpstream runs a registry on the engine's port 5060. It holds far/away:1, with a layer that no node has.
+// serveUpstream runs a registry on the engine's port 5060. It holds far/away:1, in one layer that no node
+// has, since a mirror gets only the layers that a node asks for.
 func (c *checkout) serveUpstream(network string) (stop func() result) {
 	c.t.Helper()
 	const image = "localhost:5060/far/away:1"
@@ -73,7 +74,9 @@ func (c *checkout) serveUpstream(network string) (stop func() result) {
 	c.t.Cleanup(func() { stop() })
 	c.must(c.docker("run", "-d", "--name", "upstream", "--network", network, "-p", "5060:5000", "registry:3"))
 	c.must(c.docker("run", "--name", "draft", "--network", "none", "busybox", "touch", "/from-upstream"))
-	c.must(c.docker("commit", "draft", image))
+	flattened := filepath.Join(c.home, "draft.tar")
+	c.must(c.docker("export", "-o", flattened, "draft"))
+	c.must(c.docker("import", flattened, image))
 	c.must(c.docker("rm", "draft"))
 	eventually(c.t, "the upstream", func() error { return c.docker("push", image).err() })
 	c.must(c.docker("rmi", image))
