@@ -54,14 +54,14 @@ func TestMainJobSurvivesKills(t *testing.T) {
 	tilt := project.status().Tilt.PID
 	u.kill(tilt)
 	project.awaitStatus("a new Tilt", func(now status) bool { return now.Tilt.PID != tilt && now.Phase == api.PhaseReady })
-	project.awaitAnswer(3000, "/", "Hello from lo")
+	project.awaitAnswer(3000, "Hello from lo")
 
 	t.Log("a new agent takes over the running Tilt and pod")
 	tilt, pod := project.status().Tilt.PID, project.pods("hello")
 	u.killAgent()
 	project.must(project.lo("up"))
 	project.write(starterPage, "after the agent")
-	project.awaitAnswer(3000, "/", "after the agent")
+	project.awaitAnswer(3000, "after the agent")
 	if now := project.status().Tilt.PID; now != tilt {
 		t.Errorf("Tilt was %d and is %d", tilt, now)
 	}
@@ -143,8 +143,8 @@ func TestTwoProjectsSideBySide(t *testing.T) {
 	other.must(other.lo("up"))
 
 	other.write(starterPage, "on slot 50")
-	other.awaitAnswer(otherPort, "/", "on slot 50")
-	shop.awaitAnswer(webPort, "/", "Espresso")
+	other.awaitAnswer(otherPort, "on slot 50")
+	shop.awaitAnswer(webPort, "Espresso")
 	check(t, contains(shop.must(shop.lo("registry", "status")), "10.125.125.101"))
 	check(t, contains(other.must(other.lo("registry", "status")), "10.125.50.101"))
 

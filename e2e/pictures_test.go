@@ -21,9 +21,9 @@ func TestPictures(t *testing.T) {
 	term.photograph("up.svg")
 
 	term.await(`Ready`, `api +live`, `web +live`, `checks pass`)
-	shop.awaitAnswer(webPort, "/", "Espresso")
+	shop.awaitAnswer(webPort, "Espresso")
 	shop.edit(frontPage, "Welcome to the shop", "Open all night")
-	shop.awaitAnswer(webPort, "/", "Open all night")
+	shop.awaitAnswer(webPort, "Open all night")
 	term.press("j", "j")
 	term.await(`▸.*web +live +synced`, `Ready`)
 	term.photograph("dashboard.svg")

@@ -42,9 +42,9 @@ func answers(port int, path, want string) error {
 	return contains(string(body), want)
 }
 
-func (c *checkout) awaitAnswer(port int, path, want string) {
+func (c *checkout) awaitAnswer(port int, want string) {
 	c.t.Helper()
-	eventually(c.t, fmt.Sprintf("port %d to say %q", port, want), func() error { return answers(port, path, want) })
+	eventually(c.t, fmt.Sprintf("port %d to say %q", port, want), func() error { return answers(port, "/", want) })
 }
 
 // pods lists the identity of each pod of an app, one that is being deleted included.

@@ -145,4 +145,4 @@ func (n nudge) wait(ctx context.Context, limit time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-func sleep(ctx context.Context, duration time.Duration) bool { return nudge(nil).wait(ctx, duration) }
+func sleep(ctx context.Context, duration time.Duration) { nudge(nil).wait(ctx, duration) }
