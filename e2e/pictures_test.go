@@ -17,7 +17,7 @@ func TestPictures(t *testing.T) {
 	}
 	shop := newUser(t).shop()
 	term := shop.openTerminal(124, 30, "lo tui up")
-	term.await(`✔ +Registries`, `1\d\.\ds`)
+	term.await(`✔ +Registries`, `Nodes +1\ds`)
 	term.photograph("up.svg")
 
 	term.await(`Ready`, `api +live`, `web +live`, `checks pass`)

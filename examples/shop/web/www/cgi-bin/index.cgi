@@ -8,7 +8,10 @@ echo
 if products=$(ask products.txt); then
   echo "$products" | sed 's/^/  - /'
   echo
-  echo "You are visitor $(ask cgi-bin/visits)."
+  visitor=$(ask cgi-bin/visits)
+  echo "You are visitor $visitor."
+  echo "INFO  served the front page  visitor=$visitor" >&2
 else
   echo "The api does not answer."
+  echo "WARN  the api does not answer" >&2
 fi
