@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -122,6 +123,9 @@ func (s *Supervisor) storeLogs(lines []tilt.LogLine) {
 	owners := s.board.get().owners()
 	stored := make([]api.LogLine, len(lines))
 	for i, line := range lines {
+		if line.Source != tilt.FromPod { // Tilt names files by their whole path
+			line.Text = strings.ReplaceAll(line.Text, s.domain.Root+"/", "")
+		}
 		stored[i] = api.LogLine{Time: line.Time, Service: owners[line.Resource], Source: api.LogSource(line.Source), Text: line.Text}
 	}
 	s.Logs.Append(stored...)
