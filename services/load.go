@@ -22,8 +22,9 @@ const (
 	CatalogFile = "services.yaml"
 	ServiceFile = "lok8s.yaml"
 
-	baseFile    = "services.base.yaml"
-	defaultFile = "services.default.yaml"
+	misnamedFile = "services.yml"
+	baseFile     = "services.base.yaml"
+	defaultFile  = "services.default.yaml"
 )
 
 const profileVariable = "LOK8S_SERVICE_CONFIG"
@@ -49,6 +50,9 @@ func Load(p project.Project, defaultPrefix string, env proc.Env, inputs *project
 	document, err := l.openCatalog(reader)
 	if errors.Is(err, fs.ErrNotExist) {
 		catalog.Missing = true
+		if _, err := os.Stat(filepath.Join(p.Root, misnamedFile)); err == nil {
+			return catalog, finding.List{finding.Warnf(finding.Pos{File: misnamedFile}, "this file is not read").WithHint("Rename it to %s.", CatalogFile)}
+		}
 		return catalog, nil
 	}
 	if err != nil {

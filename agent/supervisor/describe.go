@@ -96,6 +96,9 @@ func describeCluster(f facts) api.Cluster {
 		cluster.Detail = f.observeErr.Error()
 	case !f.observedAt.IsZero():
 		cluster.State, cluster.Detail = clusterStates[f.observed.State], f.observed.Detail
+		if f.operation.Running() {
+			cluster.Detail = "" // halfway up or down, silence is no trouble
+		}
 		cluster.Kubeconfig, cluster.Volumes = f.observed.Kubeconfig, orEmpty(f.observed.Claims)
 		for _, node := range f.observed.Nodes {
 			cluster.Nodes = append(cluster.Nodes, api.Node{

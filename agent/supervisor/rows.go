@@ -92,6 +92,9 @@ func fillRow(row *api.Service, f facts, parts []deploy.Resource, running map[str
 	switch {
 	case !row.Enabled:
 		row.State = api.ServiceOff
+		if _, toggled := f.record.Toggles[row.Name]; toggled {
+			row.Detail = "by your switch, not services.yaml"
+		}
 	case len(parts) == 0:
 		row.State, row.Detail = api.ServiceDown, "no manifest is labelled with its name"
 	case f.process == nil && !comingUp && f.record.Want != intent.Up, f.process == nil && f.operation.Running() && !comingUp:

@@ -3,7 +3,6 @@ package spec
 import (
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/project"
@@ -43,7 +42,7 @@ func CheckDomains(p project.Project) finding.List {
 	var findings finding.List
 	for _, inner := range domains {
 		for _, outer := range domains {
-			if isCluster(inner) && isCluster(outer) && strings.HasSuffix(strings.ToLower(inner.Name), "."+strings.ToLower(outer.Name)) {
+			if isCluster(inner) && isCluster(outer) && inner.Below(outer) {
 				at := finding.Pos{File: p.Rel(inner.SpecPath())}
 				findings.Add(finding.Errorf(at, "cluster %s is a subdomain of cluster %s", inner.Name, outer.Name).
 					WithHint("Every name below %s belongs to that cluster. Rename one of the two, or move it to another project.", outer.Name))

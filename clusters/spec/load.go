@@ -151,11 +151,17 @@ func readVersion(version yamldoc.Value, kind Kind) string {
 	if kind != KindLo {
 		version = version.Required("Name a Kubernetes release, such as v1.34.3.")
 	}
-	if tag := version.Match("", nodeImageTag); tag != "null" {
-		return tag
+	tag := version.Match("", nodeImageTag)
+	if kind == KindLo && partialVersion.MatchString(tag) {
+		version.Warn("is "+tag+", and kind publishes no image with such a tag", "Write it with a v and all three numbers, such as v1.34.3.")
 	}
-	return ""
+	if tag == "null" {
+		return ""
+	}
+	return tag
 }
+
+var partialVersion = regexp.MustCompile(`^(v?1\.\d+|1\.\d+\.\d+)$`)
 
 func (l *loader) readIdentity(m *yamldoc.Map) Identity {
 	domain := m.Get("domain").Required("Write the name of the spec's directory: " + l.domain.Name + ".")

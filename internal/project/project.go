@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"strings"
 
 	"lok8s.dev/lo/internal/proc"
 )
@@ -47,6 +48,11 @@ type Domain struct {
 func (d Domain) ID() string {
 	sum := sha256.Sum256([]byte(d.Root + "\x00" + d.Name))
 	return hex.EncodeToString(sum[:6])
+}
+
+// Below reports whether the domain's name lies under another's, as a.example.com does under example.com.
+func (d Domain) Below(outer Domain) bool {
+	return strings.HasSuffix(strings.ToLower(d.Name), "."+strings.ToLower(outer.Name))
 }
 
 // Dir holds the domain's spec and kustomization.

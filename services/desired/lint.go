@@ -14,7 +14,9 @@ func Lint(domain project.Domain, env proc.Env) finding.List {
 	_, findings := reading.Assess(nil)
 	if reading.Cluster != nil {
 		for _, unsupported := range reading.Cluster.Unsupported {
-			unsupported.Severity = finding.Warning
+			if unsupported.Severity == finding.Error {
+				unsupported.Severity, unsupported.Message = finding.Warning, unsupported.Message+", so lo up refuses it"
+			}
 			findings.Add(unsupported)
 		}
 	}

@@ -62,6 +62,12 @@ func Init(ctx context.Context, p project.Project, domainName string, env proc.En
 	if err != nil {
 		return Result{}, err
 	}
+	for _, other := range existing {
+		if domain.Below(other) || other.Below(domain) {
+			return Result{}, finding.Failf("%s and %s cannot share a project, because one lies below the other", domain.Name, other.Name).
+				WithHint("Choose another name, such as second.test. Nothing was changed.")
+		}
+	}
 	choices.WithService = !exists(filepath.Join(p.Root, "services.yaml")) && !exists(filepath.Join(p.Root, "services.base.yaml"))
 	if choices.Manifest, err = filepath.Rel(domain.Dir(), filepath.Join(p.Root, starterService, "deploy.yaml")); err != nil {
 		return Result{}, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"lok8s.dev/lo/internal/finding"
@@ -49,6 +50,9 @@ func (a *app) lintText(report lintReport) {
 	a.printf("Validating: %s\n", report.Domain)
 	a.printFindings(report.Findings)
 	if report.OK {
+		if count := len(report.Findings); count > 0 {
+			a.printf("  %s\n", english.Plural(count, "warning", ""))
+		}
 		a.printf("  OK\n")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/internal/version"
 )
 
 // The groups of lo --help.
@@ -68,6 +69,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "lo",
 		Short:         "Develop on Kubernetes from one terminal screen",
+		Version:       version.Current().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Long: "lo runs your services on a local Kubernetes cluster and keeps them following your files.\n" +
