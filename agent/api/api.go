@@ -32,6 +32,21 @@ type OpenRequest struct {
 type UpRequest struct {
 	// Env replaces the environment that the project had.
 	Env map[string]string `json:"env"`
+	// Services, if there are any, are switched on with all that they depend on. In a
+	// project that is not up yet, the others are left off until an up that names none.
+	Services []string `json:"services,omitempty"`
+	// Recreate deletes the cluster first, with its volumes, if a pending change needs that.
+	Recreate bool `json:"recreate,omitempty"`
+}
+
+// Switch is the body of a request that turns something on or off.
+type Switch struct {
+	On bool `json:"on"`
+}
+
+// SourceRequest chooses between building a service and pulling it.
+type SourceRequest struct {
+	Source ServiceSource `json:"source"`
 }
 
 // StopRequest ends the agent. Clusters keep running.

@@ -25,7 +25,23 @@ type Project struct {
 	Problems []Problem `json:"problems"`
 	// Pending lists what the spec asks for that the agent will not do unasked.
 	Pending []Change `json:"pending"`
+	// Hold says why rebuilds wait; empty while they do not.
+	Hold Hold `json:"hold,omitempty"`
+	// Notify is set when the desktop is told of a service that breaks or recovers.
+	Notify   bool      `json:"notify"`
+	Forwards []Forward `json:"forwards"`
+	// Domains lists all of the project's domains, this one included.
+	Domains []string `json:"domains"`
 }
+
+// Hold is a reason for rebuilds to wait.
+type Hold string
+
+// The reasons. Git's hold lasts while a checkout, rebase or merge is under way, and ends by itself.
+const (
+	HeldByUser Hold = "user"
+	HeldByGit  Hold = "git"
+)
 
 // Phase sums a project up in one word.
 type Phase string
@@ -89,6 +105,9 @@ const (
 // Problem has a severity, a file, line and column where it has a place, a message and a hint.
 type Problem = finding.Finding
 
+// Place is a file, relative to the project's root when it lies inside, with a line and column where known.
+type Place = finding.Pos
+
 // The severities of a problem.
 const (
 	SeverityError   = finding.Error
@@ -106,6 +125,8 @@ type Cluster struct {
 	Kubeconfig string `json:"kubeconfig,omitempty"`
 	// Volumes lists the volume claims, as namespace/name, that taking the cluster down deletes.
 	Volumes []string `json:"volumes"`
+	// Usage has the oldest sample first. It is taken while somebody reads the events.
+	Usage []Usage `json:"usage"`
 }
 
 // VolumesKnown reports whether Volumes is the whole truth. A cluster that cannot be asked may hold any.
@@ -172,6 +193,8 @@ type Check struct {
 	Status  CheckStatus `json:"status"`
 	Message string      `json:"message"`
 	Remedy  string      `json:"remedy,omitempty"`
+	// Fixable is set when lo doctor --fix NAME can apply the remedy.
+	Fixable bool `json:"fixable"`
 }
 
 // CheckStatus is the outcome of a check.

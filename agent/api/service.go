@@ -8,17 +8,41 @@ type Service struct {
 	// Listed is set for entries of services.yaml. Only those can be switched on and off.
 	Listed  bool `json:"listed"`
 	Enabled bool `json:"enabled"`
-	// Built is set when the image is made from the working tree.
-	Built bool         `json:"built"`
-	State ServiceState `json:"state"`
+	// Source is where its image comes from; empty when it is not listed.
+	Source ServiceSource `json:"source,omitempty"`
+	// OtherSource is the one that the user can switch to, if there is one.
+	OtherSource ServiceSource `json:"otherSource,omitempty"`
+	// Personal is set while a choice of the user's stands against services.yaml.
+	Personal bool         `json:"personal"`
+	State    ServiceState `json:"state"`
 	// Detail is one line on what it waits for, or why it is not well.
 	Detail   string `json:"detail,omitempty"`
 	Restarts int    `json:"restarts"`
 	Ports    []Port `json:"ports"`
 	Links    []Link `json:"links"`
+	// Labels are those of tilt.labels, for grouping.
+	Labels []string `json:"labels"`
+	// Workloads has the main one first.
+	Workloads []WorkloadRef `json:"workloads"`
+	// Config is where it is described: its lok8s.yaml, else its entry in services.yaml.
+	Config Place `json:"config,omitzero"`
+	// Changed is set while changes to it wait for rebuilds to be released.
+	Changed bool `json:"changed"`
 	// LastUpdate is the newest build or sync; nil before the first.
 	LastUpdate *Update `json:"lastUpdate,omitempty"`
 }
+
+// ServiceSource is where a service's image comes from.
+type ServiceSource string
+
+// The sources.
+const (
+	SourceBuilt  ServiceSource = "built"
+	SourcePulled ServiceSource = "pulled"
+	SourcePinned ServiceSource = "pinned"
+	// SourceUnresolved is build: false with no registry to pull from.
+	SourceUnresolved ServiceSource = "unresolved"
+)
 
 // ServiceState is what a service is doing.
 type ServiceState string
@@ -52,21 +76,26 @@ type Link struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Update is one build or one sync of files.
+// Update is one build, one sync of files, or one pull.
 type Update struct {
 	Kind    UpdateKind `json:"kind"`
 	Started time.Time  `json:"started"`
 	// Finished is zero while it runs.
 	Finished time.Time `json:"finished,omitzero"`
+	// Reason says what caused it, such as "src/app.js changed", when that is known.
+	Reason string `json:"reason,omitempty"`
+	// Error is one line on why it failed.
+	Error string `json:"error,omitempty"`
 }
 
-// UpdateKind tells a build from a sync.
+// UpdateKind says what an update did.
 type UpdateKind string
 
 // The kinds of update.
 const (
 	UpdateBuild UpdateKind = "build"
 	UpdateSync  UpdateKind = "sync"
+	UpdatePull  UpdateKind = "pull"
 )
 
 // LogLine is one whole line of output.

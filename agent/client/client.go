@@ -59,7 +59,7 @@ func (c *Client) Stop(ctx context.Context, request api.StopRequest) error {
 	return c.post(ctx, "/agent/stop", jsonBody(request))
 }
 
-// Projects lists the projects that are up or open.
+// Projects lists the projects that are up or open, and those that the user had up before.
 func (c *Client) Projects(ctx context.Context) ([]api.Project, error) {
 	return call[[]api.Project](ctx, c, http.MethodGet, "/projects", nil)
 }
@@ -73,7 +73,7 @@ func (c *Client) Open(ctx context.Context, request api.OpenRequest) (*Project, e
 	return c.Project(opened.ID), nil
 }
 
-func jsonBody[T api.OpenRequest | api.UpRequest | api.StopRequest](request T) io.Reader {
+func jsonBody[T api.OpenRequest | api.UpRequest | api.StopRequest | api.Switch | api.SourceRequest | api.Forward](request T) io.Reader {
 	data, _ := json.Marshal(request) // these types always encode
 	return bytes.NewReader(data)
 }
@@ -113,7 +113,11 @@ func explain(ctx context.Context, err error) error {
 }
 
 func (c *Client) post(ctx context.Context, path string, body io.Reader) error {
-	answer, err := c.send(ctx, http.MethodPost, path, body)
+	return c.do(ctx, http.MethodPost, path, body)
+}
+
+func (c *Client) do(ctx context.Context, method, path string, body io.Reader) error {
+	answer, err := c.send(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
@@ -131,4 +135,21 @@ func call[T any](ctx context.Context, c *Client, method, path string, body io.Re
 		return value, explain(ctx, err)
 	}
 	return value, nil
+}
+
+// follow passes each line of a stream to receive, until ctx ends or contact is lost.
+func follow[T any](ctx context.Context, c *Client, path string, receive func(T)) error {
+	stream, err := c.send(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	for decoder := json.NewDecoder(stream); ctx.Err() == nil; {
+		var value T
+		if err := decoder.Decode(&value); err != nil {
+			return explain(ctx, err)
+		}
+		receive(value)
+	}
+	return context.Cause(ctx)
 }

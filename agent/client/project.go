@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -60,6 +59,31 @@ func (p *Project) SetEnabled(ctx context.Context, service string, enabled bool) 
 	return p.client.post(ctx, p.servicePath(service)+action, nil)
 }
 
+// Restart replaces a service's pods, and builds nothing.
+func (p *Project) Restart(ctx context.Context, service string) error {
+	return p.client.post(ctx, p.servicePath(service)+"/restart", nil)
+}
+
+// SetSource has a service built or pulled for this user, without touching services.yaml.
+func (p *Project) SetSource(ctx context.Context, service string, source api.ServiceSource) error {
+	return p.client.post(ctx, p.servicePath(service)+"/source", jsonBody(api.SourceRequest{Source: source}))
+}
+
+// History returns a service's builds, syncs and pulls, newest first.
+func (p *Project) History(ctx context.Context, service string) ([]api.Update, error) {
+	return call[[]api.Update](ctx, p.client, http.MethodGet, p.servicePath(service)+"/history", nil)
+}
+
+// SetHold holds rebuilds back, or releases them and catches up with what has changed.
+func (p *Project) SetHold(ctx context.Context, held bool) error {
+	return p.client.post(ctx, p.path+"/hold", jsonBody(api.Switch{On: held}))
+}
+
+// SetNotify switches desktop notifications on or off.
+func (p *Project) SetNotify(ctx context.Context, on bool) error {
+	return p.client.post(ctx, p.path+"/notify", jsonBody(api.Switch{On: on}))
+}
+
 func (p *Project) servicePath(service string) string {
 	return p.path + "/services/" + url.PathEscape(service)
 }
@@ -89,19 +113,7 @@ func (p *Project) Events(ctx context.Context, logs *LogFilter, receive func(api.
 		query.Set("logs", "true")
 		path += "?" + query.Encode()
 	}
-	stream, err := p.client.send(ctx, http.MethodGet, path, nil)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	for decoder := json.NewDecoder(stream); ctx.Err() == nil; {
-		var event api.Event
-		if err := decoder.Decode(&event); err != nil {
-			return explain(ctx, err)
-		}
-		receive(event)
-	}
-	return context.Cause(ctx)
+	return follow(ctx, p.client, path, receive)
 }
 
 // Await follows an operation, passing each state to progress, and returns the state

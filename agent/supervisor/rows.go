@@ -6,7 +6,6 @@ import (
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/clusters/intent"
-	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/deploy"
 	"lok8s.dev/lo/services/tilt"
 )
@@ -50,7 +49,7 @@ func describeServices(f facts) []api.Service {
 	rows := []api.Service{}
 	if f.good != nil {
 		for _, service := range f.good.Services(f.record.Toggles) {
-			rows = append(rows, api.Service{Name: service.Name, Listed: true, Enabled: service.Enabled, Built: service.Source == services.Built})
+			rows = append(rows, api.Service{Name: service.Name, Listed: true, Enabled: service.Enabled, Source: api.ServiceSource(service.Source)})
 		}
 	}
 	parts := map[string][]deploy.Resource{}
