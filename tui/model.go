@@ -41,7 +41,7 @@ func newModel(ctx context.Context, opts Options) *model {
 		ctx:     ctx,
 		theme:   draw.NewTheme(!opts.NoColor),
 		clock:   clock{now: time.Now()},
-		link:    link{dial: opts.Connect},
+		link:    link{dial: func(ctx context.Context, start bool) (Agent, error) { return opts.Connect(ctx, opts.Root, opts.Domain, start) }},
 		project: api.Project{Root: opts.Root, Domain: opts.Domain, Phase: api.PhaseUnknown},
 		begin:   opts.Begin,
 		lists:   []list{{panel: servicesPanel{}}, {panel: registriesPanel{}}, {panel: doctorPanel{}}},

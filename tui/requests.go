@@ -101,7 +101,7 @@ func (m *model) up() tea.Cmd {
 		m.say("Starting the agent")
 		return m.link.connect(m.ctx, true)
 	}
-	return m.send(request{failed: "Could not bring the project up", call: Agent.Up})
+	return m.send(request{failed: "Could not bring the project up", call: func(agent Agent, ctx context.Context) error { return agent.Up(ctx, false) }})
 }
 
 func (m *model) down() tea.Cmd {

@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 			"Start with lo init and lo tui up. lo alone opens the dashboard.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.outsideProject() {
-				return cmd.Help()
+				return a.showOverview(cmd)
 			}
 			return runOn(a.domain, a.showProject)(cmd, args)
 		},

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"os"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
+	"lok8s.dev/lo/agent"
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
 	"lok8s.dev/lo/internal/proc"
@@ -66,35 +69,79 @@ func (a *app) showProject(ctx context.Context, domain project.Domain) error {
 	return a.dashboard(ctx, domain, "")
 }
 
+// showOverview is lo outside any project: the projects that the agent knows, or how to start one.
+func (a *app) showOverview(cmd *cobra.Command) error {
+	if !a.hasScreen() {
+		return cmd.Help()
+	}
+	if err := agent.Ensure(cmd.Context(), a.env); err != nil {
+		return err
+	}
+	return a.dashboard(cmd.Context(), project.Domain{}, "")
+}
+
 func (a *app) dashboard(ctx context.Context, domain project.Domain, begin api.OperationKind) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	host := dashboardHost{app: a, self: self, root: domain.Root}
 	outcome, err := tui.Run(ctx, tui.Options{
 		Root: domain.Root, Domain: domain.Name, Begin: begin, NoColor: a.noColor || a.env["NO_COLOR"] != "",
-		Connect: func(ctx context.Context, start bool) (tui.Agent, error) {
-			open := a.openProject
-			if start {
-				open = a.startAndOpen
-			}
-			handle, err := open(ctx, domain)
-			if err != nil {
-				return nil, err
-			}
-			return dashboardAgent{Project: handle, env: a.env}, nil
-		},
+		Connect: host.connect, Projects: a.agentClient().Projects, Command: host.command,
 	})
 	if err != nil {
 		return err
 	}
 	switch last := outcome.Project; last.Phase {
 	case api.PhaseDown:
-		a.printf("%s is down.\n", domain.Name)
+		a.printf("%s is down.\n", last.Domain)
 	case api.PhaseStarting, api.PhaseReady, api.PhaseUpdating, api.PhaseDegraded:
-		a.printf("%s keeps running. lo shows it again, and lo down stops it.\n", domain.Name)
+		a.printf("%s keeps running. lo shows it again, and lo down stops it.\n", last.Domain)
 	case api.PhaseFailed:
 		if begin != "" {
 			return &api.Error{Problems: last.Operation.Failure}
 		}
 	}
 	return nil
+}
+
+// dashboardHost gives the dashboard its way to any project.
+type dashboardHost struct {
+	app *app
+	// self is this program, and root the project that it was started in.
+	self, root string
+}
+
+// env keeps the variables that locate this project from pointing another one here.
+func (h dashboardHost) env(root string) proc.Env {
+	if root == h.root {
+		return h.app.env
+	}
+	return h.app.env.Without("PATH_BASE", "PATH_CLUSTERS", "DOMAIN_NAME")
+}
+
+func (h dashboardHost) connect(ctx context.Context, root, domain string, start bool) (tui.Agent, error) {
+	if start {
+		if err := agent.Ensure(ctx, h.app.env); err != nil {
+			return nil, err
+		}
+	}
+	handle, err := h.app.agentClient().Open(ctx, api.OpenRequest{Root: root, Domain: domain, Env: h.env(root)})
+	if err != nil {
+		return nil, err
+	}
+	return dashboardAgent{Project: handle, env: h.env(root)}, nil
+}
+
+func (h dashboardHost) command(root, domain string, args ...string) *exec.Cmd {
+	flags := []string{"--domain=" + domain}
+	if h.app.noColor {
+		flags = append(flags, "--no-color")
+	}
+	cmd := exec.Command(h.self, append(flags, args...)...)
+	cmd.Dir, cmd.Env = root, h.env(root).Pairs()
+	return cmd
 }
 
 // dashboardAgent binds the client's calls to this process's environment.
@@ -107,8 +154,8 @@ func (d dashboardAgent) Events(ctx context.Context, receive func(api.Event)) err
 	return d.Project.Events(ctx, &client.LogFilter{Tail: dashboardBacklog}, receive)
 }
 
-func (d dashboardAgent) Up(ctx context.Context) error {
-	_, err := d.Project.Up(ctx, api.UpRequest{Env: d.env})
+func (d dashboardAgent) Up(ctx context.Context, recreate bool) error {
+	_, err := d.Project.Up(ctx, api.UpRequest{Env: d.env, Recreate: recreate})
 	return err
 }
 
