@@ -16,13 +16,16 @@ import (
 
 // HasImage reports whether the engine holds ref.
 func (e *Engine) HasImage(ctx context.Context, ref string) (bool, error) {
+	id, err := e.imageID(ctx, ref)
+	return id != "", err
+}
+
+// imageID is empty for an image that the engine does not hold.
+func (e *Engine) imageID(ctx context.Context, ref string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	_, err := e.api.ImageInspect(ctx, ref)
-	if cerrdefs.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, e.failed(err, "looking for the image %s", ref)
+	found, err := e.api.ImageInspect(ctx, ref)
+	return found.ID, e.failed(unlessGone(err), "looking for the image %s", ref)
 }
 
 // EnsureImage pulls ref unless the engine has it, so that an image which is here
@@ -35,7 +38,7 @@ func (e *Engine) EnsureImage(ctx context.Context, ref string, progress func(stri
 	stream, err := e.api.ImagePull(ctx, ref, image.PullOptions{})
 	if err == nil {
 		defer stream.Close()
-		err = followPull(stream, func(done string) { progress("pulling " + ref + ": " + done) })
+		err = followTransfer(stream, func(done string) { progress("pulling " + ref + ": " + done) })
 	}
 	switch {
 	case err == nil:
@@ -48,8 +51,8 @@ func (e *Engine) EnsureImage(ctx context.Context, ref string, progress func(stri
 	}
 }
 
-// followPull reads the engine's messages to their end, and reports the bytes downloaded.
-func followPull(stream io.Reader, progress func(string)) error {
+// followTransfer reads the engine's messages to their end, and reports the bytes downloaded.
+func followTransfer(stream io.Reader, progress func(string)) error {
 	type transfer struct{ Current, Total uint64 }
 	layers := map[string]transfer{}
 	var last string

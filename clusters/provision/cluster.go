@@ -10,7 +10,6 @@ import (
 	"lok8s.dev/lo/clusters/driver"
 	"lok8s.dev/lo/clusters/driver/lo"
 	"lok8s.dev/lo/clusters/intent"
-	"lok8s.dev/lo/clusters/registry"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
@@ -57,11 +56,6 @@ func (c *Cluster) Kubeconfig(ctx context.Context) ([]byte, error) { return c.dri
 
 // KubeconfigPath is where Up keeps the private copy of the kubeconfig, from StepAPI on.
 func (c *Cluster) KubeconfigPath() string { return c.local.KubeconfigPath() }
-
-// Registries reports on each registry that desired lists.
-func (c *Cluster) Registries(ctx context.Context, desired *spec.Cluster) ([]registry.Status, error) {
-	return c.local.Registries(ctx, desired)
-}
 
 // Engine is the Docker engine that holds the cluster. Close closes it.
 func (c *Cluster) Engine(ctx context.Context) (*docker.Engine, error) { return c.local.Engine(ctx) }

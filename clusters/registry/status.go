@@ -123,6 +123,10 @@ func (s Set) examine(ctx context.Context, probe prober, c docker.Container, stat
 
 func servesTLS(c docker.Container) bool { return c.Labels[labelTLS] == "true" }
 
+func loopbackAPI(c docker.Container) string {
+	return scheme(servesTLS(c)) + network.Loopback(loopbackPort(c)) + "/v2/"
+}
+
 // prober asks registries on loopback, trusting the development CA alone and using no proxy.
 type prober struct{ client *http.Client }
 
@@ -140,7 +144,7 @@ func newProber(ca *trust.CA) prober {
 
 // repositories counts what the catalog of a running registry lists.
 func (p prober) repositories(ctx context.Context, c docker.Container) (int, error) {
-	catalog := scheme(servesTLS(c)) + network.Loopback(loopbackPort(c)) + "/v2/_catalog?n=" + strconv.Itoa(catalogPage)
+	catalog := loopbackAPI(c) + "_catalog?n=" + strconv.Itoa(catalogPage)
 	count := 0
 	for last := ""; ; {
 		names, err := p.page(ctx, catalog+"&last="+url.QueryEscape(last))

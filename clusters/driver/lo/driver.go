@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/driver"
 	"lok8s.dev/lo/clusters/intent"
@@ -123,16 +125,42 @@ func (d *Driver) connectAPI(ctx context.Context, engine *docker.Engine, nodes no
 	return kube.Connect(kubeconfig)
 }
 
-// Registries reports on the registries that desired lists, on the network that the nodes are on.
-func (d *Driver) Registries(ctx context.Context, desired *spec.Cluster) ([]registry.Status, error) {
+// Registries is those that desired lists, on the network that the nodes are on.
+func (d *Driver) Registries(ctx context.Context, desired *spec.Cluster) (registry.Set, error) {
 	engine, nodes, err := d.findNodes(ctx)
 	if err != nil {
-		return nil, err
+		return registry.Set{}, err
 	}
 	if built, known := nodes.shape(); known {
 		desired = built.imposeOn(desired)
 	}
-	return d.registries(engine, desired.Spec).Status(ctx)
+	return d.registries(engine, desired.Spec), nil
+}
+
+// Cache is the cluster's cache registry, whether or not it exists.
+func (d *Driver) Cache(ctx context.Context) (registry.Cache, error) {
+	engine, err := d.Engine(ctx)
+	return registry.Cache{Engine: engine, Domain: d.domain, Env: d.env}, err
+}
+
+// ForgetImage takes a name from the image that the running nodes hold under it, so that
+// the next pod pulls it again. Containers that run it are not disturbed.
+func (d *Driver) ForgetImage(ctx context.Context, ref string) error {
+	engine, nodes, err := d.findNodes(ctx)
+	if err != nil || len(nodes) == 0 {
+		return err
+	}
+	var all errgroup.Group
+	for _, node := range nodes.kubernetes() {
+		if node.Running() {
+			all.Go(func() error {
+				// crictl rmi would take all of the image's other names too.
+				_, err := engine.Exec(ctx, node, nil, "ctr", "--namespace", "k8s.io", "images", "rm", ref)
+				return err
+			})
+		}
+	}
+	return all.Wait()
 }
 
 func (d *Driver) registries(engine *docker.Engine, s spec.Spec) registry.Set {
