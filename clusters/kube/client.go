@@ -134,12 +134,8 @@ func (c *Client) resolve(ctx context.Context, version schema.GroupVersion, kind 
 	if resource, known := c.cached(version, kind); known {
 		return resource, nil
 	}
-	path := "/apis/" + version.String()
-	if version.Group == "" {
-		path = "/api/" + version.Version
-	}
 	var list metav1.APIResourceList
-	body, err := c.rest.Get().AbsPath(path).Do(ctx).Raw()
+	body, err := c.rest.Get().AbsPath(versionPath(version)).Do(ctx).Raw()
 	if err == nil {
 		err = json.Unmarshal(body, &list)
 	}
@@ -153,6 +149,13 @@ func (c *Client) resolve(ctx context.Context, version schema.GroupVersion, kind 
 		return resource, nil
 	}
 	return metav1.APIResource{}, fmt.Errorf("%w in %s", ErrUnknownKind, version)
+}
+
+func versionPath(version schema.GroupVersion) string {
+	if version.Group == "" {
+		return "/api/" + version.Version
+	}
+	return "/apis/" + version.String()
 }
 
 func (c *Client) cached(version schema.GroupVersion, kind string) (metav1.APIResource, bool) {
