@@ -91,6 +91,12 @@ func (n *notifier) distrustAll() {
 	n.stir()
 }
 
+func (n *notifier) isArmed(dir string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.armed[dir] != 0
+}
+
 func (n *notifier) stir() {
 	select {
 	case n.stirred <- struct{}{}:

@@ -165,18 +165,3 @@ func (t tree) touchedSince(moment time.Time, known contents, changed pathSet) {
 		}
 	}
 }
-
-// gitIsBusy reports whether git is rewriting a working tree that holds one of roots.
-// A checkout may pause for longer than the quiet period, with half of the files switched.
-func gitIsBusy(roots []string) bool {
-	asked := pathSet{}
-	for _, root := range roots {
-		for dir := root; !asked[dir]; dir = filepath.Dir(dir) {
-			asked[dir] = true
-			if _, err := os.Lstat(filepath.Join(dir, ".git", "index.lock")); err == nil {
-				return true
-			}
-		}
-	}
-	return false
-}

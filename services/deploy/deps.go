@@ -14,14 +14,15 @@ func (d *division) resolveDeps() {
 			d.absent[extra.Name] = d.absent[extra.Name] || !service.Enabled
 		}
 	}
+	known := d.indexNames()
 	for _, g := range d.groups {
 		for _, want := range g.wants {
-			targets := d.meantBy(want, g)
-			if len(targets) == 0 && !d.absent[want] && d.owners[want] == nil && !d.isKept(want) && !strings.HasPrefix(want, "hook:") {
+			targets, exists := d.meantBy(want, g, known)
+			if !exists {
 				d.findings.Add(finding.Warnf(g.pos, "resource_deps names %q, which is no service and no workload, so nothing waits for it", want))
 			}
 			for _, target := range targets {
-				if target != g {
+				if target != g && (target.hook == nil || target.hook.worthWaitingFor(g)) {
 					g.Deps = append(g.Deps, target.Name)
 				}
 			}
@@ -31,17 +32,40 @@ func (d *division) resolveDeps() {
 	d.refuseCycles()
 }
 
-// meantBy reads a name as another service, else a resource, a component or a workload.
-func (d *division) meantBy(name string, asker *group) []*group {
-	return firstFilled(
-		where(d.groups, func(g *group) bool { return g.Service == name && name != asker.Service }),
-		where(d.groups, func(g *group) bool { return g.Name == name }),
-		where(d.groups, func(g *group) bool { return g.label == name }),
-		where(d.groups, func(g *group) bool { return g.Workload != nil && isCalled(g.Workload, name) }))
+// nameIndex finds groups by each thing that resource_deps may call them. Spellings are in lower case.
+type nameIndex struct {
+	service, name, label, spelling map[string][]*group
 }
 
-func (d *division) isKept(name string) bool {
-	return slices.ContainsFunc(d.items, func(it *item) bool { return it.class.kept() && isCalled(it.Unstructured, name) })
+func (d *division) indexNames() nameIndex {
+	known := nameIndex{map[string][]*group{}, map[string][]*group{}, map[string][]*group{}, map[string][]*group{}}
+	for _, g := range d.groups {
+		known.name[g.Name] = append(known.name[g.Name], g)
+		if g.hook == nil {
+			known.service[g.Service] = append(known.service[g.Service], g)
+			known.label[g.label] = append(known.label[g.label], g)
+		}
+		if g.Workload != nil {
+			for _, spelling := range spellings(g.Workload) {
+				known.spelling[strings.ToLower(spelling)] = append(known.spelling[strings.ToLower(spelling)], g)
+			}
+		}
+	}
+	return known
+}
+
+// meantBy reads a name as a hook, else another service, a resource, a component or a
+// workload. What exists may have no group, as when it is switched off.
+func (d *division) meantBy(name string, asker *group, known nameIndex) (targets []*group, exists bool) {
+	if hook, isHook := hookNamed(name, asker.Service); isHook {
+		return known.name[hook.Title()], true // the catalog has checked the name
+	}
+	if name != asker.Service {
+		targets = known.service[name]
+	}
+	targets = firstFilled(targets, known.name[name], known.label[name], known.spelling[strings.ToLower(name)])
+	isKept := slices.ContainsFunc(d.called[strings.ToLower(name)], func(it *item) bool { return it.class.kept() })
+	return targets, len(targets) > 0 || d.absent[name] || d.owners[name] != nil || isKept
 }
 
 func sortedSet(names []string) []string {
@@ -71,48 +95,5 @@ func (d *division) refuseCycles() {
 	}
 	for _, g := range d.groups {
 		visit(nil, g.Name)
-	}
-}
-
-// findUses gives each workload the passive objects that it names or shares a label with.
-func (d *division) findUses() {
-	passives := where(d.items, func(it *item) bool { return it.class == passive })
-	for _, g := range d.groups {
-		if g.Workload == nil {
-			continue
-		}
-		named := map[string]bool{}
-		collectNames(g.Workload.Object["spec"], "", named)
-		for _, it := range passives {
-			reachable := it.GetNamespace() == "" || it.GetNamespace() == g.Workload.GetNamespace()
-			grants := strings.Contains(it.GetKind(), "Role") && it.label != "" && it.label == g.label
-			if grants || reachable && named[it.GetKind()+"/"+it.GetName()] {
-				g.Uses = append(g.Uses, it.Unstructured)
-			}
-		}
-	}
-}
-
-// collectNames notes, as Kind/name, the passive objects that a workload's spec refers to.
-func collectNames(value any, key string, named map[string]bool) {
-	switch value := value.(type) {
-	case string:
-		switch key {
-		case "serviceAccountName", "serviceAccount":
-			named["ServiceAccount/"+value] = true
-		case "priorityClassName":
-			named["PriorityClass/"+value] = true
-		}
-	case []any:
-		for _, inner := range value {
-			collectNames(inner, key, named)
-		}
-	case map[string]any:
-		if name, isText := value["name"].(string); isText && strings.HasPrefix(key, "configMap") {
-			named["ConfigMap/"+name] = true
-		}
-		for innerKey, inner := range value {
-			collectNames(inner, innerKey, named)
-		}
 	}
 }

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,6 +29,9 @@ type division struct {
 	// owners maps the name of each service and component to the service.
 	owners map[string]*services.Service
 	items  []*item
+	// owned and called find the items that stay, by service and by each spelling in lower case.
+	owned  map[*services.Service][]*item
+	called map[string][]*item
 	// absent holds the names of workloads and groups that were left out on purpose.
 	absent   map[string]bool
 	groups   []*group
@@ -36,7 +40,10 @@ type division struct {
 
 // Divide decides what is applied, and by whom. Objects without a namespace get the given
 // one. It changes none of its arguments. A plan that comes with errors must not be applied.
-func Divide(catalog *services.Catalog, objects []build.Object, namespace string) (Plan, finding.List) {
+//
+// Salt keys the digest that restarts pods when their configuration changes, and must be
+// private and lasting. Without one, Secrets do not count.
+func Divide(catalog *services.Catalog, objects []build.Object, namespace string, salt []byte) (Plan, finding.List) {
 	d := &division{catalog: cmp.Or(catalog, &services.Catalog{}), owners: map[string]*services.Service{}, absent: map[string]bool{}}
 	d.indexServices()
 	for _, object := range objects {
@@ -52,14 +59,25 @@ func Divide(catalog *services.Catalog, objects []build.Object, namespace string)
 	plan.Builds = d.resolveImages()
 	for _, it := range d.items {
 		d.retainClaims(it)
+		if it.class == durable && it.GetKind() == "ConfigMap" {
+			delete(it.Unstructured.Object, "immutable") // the cluster would refuse the next edit
+		}
 		if it.class.kept() {
 			plan.Kept = append(plan.Kept, it.Unstructured)
 		}
 	}
+	d.indexItems()
 	d.formGroups()
+	d.findUses(salt)
+	d.groupHooks()
 	d.resolveDeps()
 	for _, g := range d.groups {
-		plan.Resources = append(plan.Resources, g.Resource)
+		if g.hook != nil {
+			g.hook.After = g.Deps
+			plan.Hooks = append(plan.Hooks, *g.hook)
+		} else {
+			plan.Resources = append(plan.Resources, g.Resource)
+		}
 	}
 	return plan, d.findings.Sorted()
 }
@@ -78,19 +96,16 @@ func (d *division) indexServices() {
 			}
 			d.owners[component.Name] = service
 		}
-		if service.Enabled {
-			d.warnUnsupported(service)
-		}
 	}
 }
 
-func (d *division) warnUnsupported(service *services.Service) {
-	if service.Source == services.Pulled {
-		d.findings.Add(finding.Warnf(service.Pos, "service %q: fetching its image into the cache registry is not supported yet", service.Name).
-			WithHint("Its pods start only if %s is there already. Set image to run %s directly.", service.Image, service.RemoteImage))
-	}
-	for _, hook := range service.Hooks {
-		d.findings.Add(finding.Warnf(hook.Pos, "tilt.hooks is not supported yet: %q will not run", hook.Name))
+func (d *division) indexItems() {
+	d.owned, d.called = map[*services.Service][]*item{}, map[string][]*item{}
+	for _, it := range d.items {
+		d.owned[it.service] = append(d.owned[it.service], it)
+		for _, spelling := range spellings(it.Unstructured) {
+			d.called[strings.ToLower(spelling)] = append(d.called[strings.ToLower(spelling)], it)
+		}
 	}
 }
 

@@ -99,7 +99,7 @@ func TestDivide(t *testing.T) {
 	const api, web = "build lok8s.local/api", "build lok8s.local/web"
 	migrate := running("batch/v1 Job migrate api", "lok8s.local/api")
 	stateful := []build.Object{
-		deployment("api"), object("v1 Service api api", ""), object("v1 ConfigMap api api", ""), object("v1 Secret api api", ""),
+		deployment("api"), object("v1 Service api api", ""), object("v1 ServiceAccount api api", ""), object("v1 Secret api api", ""),
 		object("v1 PersistentVolumeClaim data api", ""), object("db.test/v1 Deployment pg api", ""),
 	}
 	for name, test := range map[string]struct {
@@ -110,11 +110,11 @@ func TestDivide(t *testing.T) {
 	}{
 		"what may hold data is kept": {
 			catalog: catalog(built("api", port)), objects: stateful,
-			want: []string{"kept api:secret data:persistentvolumeclaim pg:deployment", "api/api api:service api:configmap ports", api},
+			want: []string{"kept api:secret data:persistentvolumeclaim pg:deployment", "api/api api:service api:serviceaccount ports", api},
 		},
 		"a service that is off keeps its data and blocks nobody": {
 			catalog: catalog(built("api", off), built("web", after("api", "pg"))), objects: append(stateful, deployment("web")),
-			want: []string{"kept api:secret data:persistentvolumeclaim", "web/web", "/(shared) api:configmap", web},
+			want: []string{"kept api:secret data:persistentvolumeclaim", "web/web", "/(shared) api:serviceaccount", web},
 		},
 		"its image is built while another runs it": {
 			catalog: catalog(built("api", off)), objects: []build.Object{deployment("api"), running("batch/v1 Job seed", "lok8s.local/api:1")},
@@ -122,7 +122,7 @@ func TestDivide(t *testing.T) {
 		},
 		"an unlisted service is left out": {
 			objects: stateful[:5], catalog: catalog(),
-			want:     []string{"kept api:secret data:persistentvolumeclaim", "/(shared) api:service api:configmap"},
+			want:     []string{"kept api:secret data:persistentvolumeclaim", "/(shared) api:service api:serviceaccount"},
 			findings: []string{`warning Deployment "api" is left out`},
 		},
 		"dependencies name services and workloads": {
@@ -155,9 +155,9 @@ func TestDivide(t *testing.T) {
 			catalog: catalog(built("api", workloads("apy"))), objects: stateful[:1], findings: []string{`error workloads names "apy"`},
 		},
 		"a Job as an extra resource": {
-			catalog: catalog(built("api", after("schema"), extra("schema", []string{"pg"}, "migrate:Job", "api:configmap", "api:secret"))),
+			catalog: catalog(built("api", after("schema"), extra("schema", []string{"pg"}, "migrate:Job", "api:serviceaccount", "api:secret"))),
 			objects: append(stateful[:4:4], migrate, running("apps/v1 StatefulSet pg", "pg")),
-			want:    []string{"kept api:secret", "api/api api:service after schema", "api/schema api:configmap after pg", "/pg", api},
+			want:    []string{"kept api:secret", "api/api api:service after schema", "api/schema api:serviceaccount after pg", "/pg", api},
 		},
 		"faulty extra resources": {
 			catalog: catalog(built("api", extra("api", nil, "api:service"), extra("b", nil, "api", "absent", "api:service"))), objects: stateful[:3],
@@ -180,11 +180,11 @@ func TestDivide(t *testing.T) {
 				object("v1 Pod p", "spec: {serviceAccountName: robot, volumes: [{configMap: {name: a}}]}"),
 				object("v1 ConfigMap a", ""), object("v1 ConfigMap robot", ""), object("v1 ServiceAccount robot", ""),
 			},
-			want: []string{"/p uses a:configmap robot:serviceaccount", "/(shared) a:configmap robot:configmap robot:serviceaccount"},
+			want: []string{"kept a:configmap robot:configmap", "/p uses robot:serviceaccount", "/(shared) robot:serviceaccount"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			plan, findings := Divide(test.catalog, test.objects, "")
+			plan, findings := Divide(test.catalog, test.objects, "", nil)
 			if len(findings) != len(test.findings) {
 				t.Fatalf("findings:\n%v", findings)
 			}
@@ -206,7 +206,7 @@ func TestNamespaces(t *testing.T) {
 		object("rbac.authorization.k8s.io/v1 ClusterRoleBinding robot api", "subjects: [{kind: ServiceAccount, name: robot, namespace: old}]"),
 		object("v1 Secret a", ""), object("v1 Secret b", "metadata: {namespace: defined}"), object("v1 Namespace defined", ""),
 	}
-	plan, findings := Divide(catalog(built("api", func(s *services.Service) { s.Namespace = "forced" })), objects, "shop")
+	plan, findings := Divide(catalog(built("api", func(s *services.Service) { s.Namespace = "forced" })), objects, "shop", nil)
 	if got := names(plan.Kept); got != " forced:namespace shop:namespace a:secret b:secret defined:namespace" || len(findings) > 0 {
 		t.Fatalf("kept:%s; %v", got, findings)
 	}
@@ -223,27 +223,17 @@ func TestImagesAreSwapped(t *testing.T) {
 	plan, findings := Divide(catalog(
 		services.Service{Name: "api", Enabled: true, Source: services.Pinned, Image: "r.test/api@sha256:1"},
 		services.Service{Name: "db", Enabled: true, Source: services.Pulled, Image: "lok8s.cache/main/db:1"},
-	), []build.Object{pod, running("apps/v1 StatefulSet db db", "x")}, "")
+	), []build.Object{pod, running("apps/v1 StatefulSet db db", "x")}, "", nil)
 	want := "map[containers:[map[image:lok8s.local/api-2] map[image:lok8s.cache/main/db:1]] initContainers:[map[image:r.test/api@sha256:1]]]"
-	if got := fmt.Sprint(plan.Resources[0].Workload.Object["spec"]); got != want || len(findings) != 1 || !strings.Contains(findings.Error(), "not supported yet") {
+	if got := fmt.Sprint(plan.Resources[0].Workload.Object["spec"]); got != want || len(findings) > 0 {
 		t.Errorf("spec = %s; %v", got, findings)
 	}
 }
 
 func TestAStatefulSetKeepsItsClaims(t *testing.T) {
-	plan, findings := Divide(nil, []build.Object{object("apps/v1 StatefulSet pg", "spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}")}, "")
+	plan, findings := Divide(nil, []build.Object{object("apps/v1 StatefulSet pg", "spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}")}, "", nil)
 	if got := fmt.Sprint(plan.Resources[0].Workload.Object["spec"]); !strings.Contains(got, "whenDeleted:Retain") || len(findings) != 1 {
 		t.Errorf("spec = %s; %v", got, findings)
-	}
-}
-
-func TestRestartContainerRebuildsAndHooksWarn(t *testing.T) {
-	plan, findings := Divide(catalog(built("api", func(s *services.Service) {
-		s.Components[0].Build.LiveUpdate = services.LiveUpdate{Restart: true, Sync: []services.Sync{{Local: "/a", Remote: "/b"}}}
-		s.Hooks = []services.Hook{{Name: "seed"}}
-	})), []build.Object{deployment("api")}, "")
-	if len(plan.Builds[0].LiveUpdate.Sync) > 0 || strings.Count(findings.Error(), "not supported yet") != 2 || findings.HasErrors() {
-		t.Errorf("build = %+v; %v", plan.Builds[0], findings)
 	}
 }
 

@@ -17,6 +17,8 @@ type group struct {
 	label string
 	// extra is set when extra_resources made it.
 	extra bool
+	// hook is set when the group stands for one, and not for a resource.
+	hook *Hook
 	// wants holds resource_deps as written, and pos the place to blame for them.
 	wants []string
 	pos   finding.Pos
@@ -42,11 +44,10 @@ func (d *division) formGroups() {
 		}
 	}
 	d.nameGroups()
-	d.findUses()
 }
 
 func (d *division) groupService(service *services.Service, placed map[*item]bool) {
-	owned := where(d.items, func(it *item) bool { return it.service == service })
+	owned := d.owned[service]
 	if !slices.ContainsFunc(owned, func(it *item) bool { return it.class == workload || it.class == custom }) {
 		d.findings.Add(finding.Warnf(service.Pos, "service %q has no workload", service.Name).
 			WithHint("Label one `%s: %s`, and include it in the domain's kustomization.", NameLabel, labelFor(service)))
@@ -161,7 +162,7 @@ func (d *division) groupExtra(service *services.Service, extra services.ExtraRes
 
 // selectObject finds the one object that a selector means, among the service's own and then the unowned.
 func (d *division) selectObject(service *services.Service, extra services.ExtraResource, selector string) *item {
-	called := where(d.items, func(it *item) bool { return isCalled(it.Unstructured, selector) })
+	called := d.called[strings.ToLower(selector)]
 	matches := firstFilled(
 		where(called, func(it *item) bool { return it.service == service }),
 		where(called, func(it *item) bool { return it.service == nil }))
@@ -243,7 +244,13 @@ func (d *division) nameGroups() {
 }
 
 func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !keep(one) })
+	var kept []T
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
 }
 
 func firstFilled[T any](lists ...[]T) []T {

@@ -24,13 +24,14 @@ const (
 
 func (c class) kept() bool { return c == custom || c == durable }
 
-// stateless is the allow-list of what Tilt may delete and make again.
+// stateless is the allow-list of what Tilt may delete and make again. ConfigMaps are not
+// on it: Tilt orders first deploys only, so a pod could start before its new settings.
 var stateless = map[string]class{
 	"Pod": workload, "ReplicationController": workload,
 	"Deployment.apps": workload, "StatefulSet.apps": workload, "DaemonSet.apps": workload, "ReplicaSet.apps": workload,
 	"Job.batch": workload, "CronJob.batch": workload,
 
-	"ConfigMap": passive, "ServiceAccount": passive, "PriorityClass.scheduling.k8s.io": passive,
+	"ServiceAccount": passive, "PriorityClass.scheduling.k8s.io": passive,
 	"Role.rbac.authorization.k8s.io": passive, "RoleBinding.rbac.authorization.k8s.io": passive,
 	"ClusterRole.rbac.authorization.k8s.io": passive, "ClusterRoleBinding.rbac.authorization.k8s.io": passive,
 

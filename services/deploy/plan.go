@@ -16,12 +16,15 @@ const Shared = "(shared)"
 
 // Plan says who applies what.
 type Plan struct {
-	// Kept may hold data. It is applied before the resources, and Tilt never sees it.
+	// Kept may hold data, or is configuration that pods read when they start. It must be
+	// applied before Tilt gets the resources, and Tilt never sees it.
 	Kept []*unstructured.Unstructured
 	// Resources go to Tilt: those of the services in the catalog's order, then the others.
 	Resources []Resource
 	// Builds lists the images that are made from the working tree.
 	Builds []Build
+	// Hooks are those of the services that are on. Any may be removed: nothing then waits for it.
+	Hooks []Hook
 }
 
 // Resource is one workload with the objects around it. It is deployed, watched and
@@ -33,14 +36,14 @@ type Resource struct {
 	Service string
 	// Workload runs the pods. It is nil for Shared and other groups of plain objects.
 	Workload *unstructured.Unstructured
-	// Objects are the others: Services, ConfigMaps and the like.
+	// Objects are the others: Services, accounts and the like.
 	Objects []*unstructured.Unstructured
 	// Uses lists the objects, of any resource, that must exist before the workload's pods start.
 	Uses   []*unstructured.Unstructured
 	Ports  []services.Port
 	Links  []services.Link
 	Labels []string
-	// Deps names the resources that must have been ready once before this one is first deployed.
+	// Deps names the resources, and the hooks by title, that must have been ready once before this one is first deployed.
 	Deps []string
 }
 

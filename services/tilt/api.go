@@ -1,6 +1,7 @@
 package tilt
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,18 +49,34 @@ func connect(dir string) (*apiServer, error) {
 }
 
 func (a *apiServer) open(ctx context.Context, path string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.base+path, nil)
+	return a.send(ctx, http.MethodGet, path, nil)
+}
+
+func (a *apiServer) patch(ctx context.Context, path string, change mergePatch) error {
+	content, _ := json.Marshal(change) // plain data
+	answer, err := a.send(ctx, http.MethodPatch, path, bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	return answer.Close()
+}
+
+func (a *apiServer) send(ctx context.Context, method, path string, patch io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, a.base+path, patch)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
+	if patch != nil {
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+	}
 	response, err := a.http.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
 		_ = response.Body.Close()
-		return nil, fmt.Errorf("read %s: Tilt answered %s", path, response.Status)
+		return nil, fmt.Errorf("%s %s: Tilt answered %s", method, path, response.Status)
 	}
 	return response.Body, nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -214,7 +215,7 @@ func TestOnACluster(t *testing.T) {
 	b.awaitPhase("crash", Crashing, "exit code 3")
 	b.awaitPhase("clash", Failed, "is taken")
 	b.awaitPhase("refused", Failed, "Service Capital")
-	if now := b.awaitPhase("web", Live, ""); now != first || b.uid("configmap/words") != wordsUID || b.uid("job/migrate") != "" {
+	if now := b.awaitPhase("web", Live, ""); !reflect.DeepEqual(now, first) || b.uid("configmap/words") != wordsUID || b.uid("job/migrate") != "" {
 		t.Errorf("web was %+v and is %+v; or words was replaced, or migrate stayed", first, now)
 	}
 

@@ -29,6 +29,8 @@ type Options struct {
 	// build context does not start an image build.
 	Root      string
 	Manifests []string
+	// Lo is the lo binary with the flags that choose the domain. Hooks with do: run it in Root.
+	Lo []string
 }
 
 // Config is everything that Tilt reads.
@@ -73,9 +75,13 @@ func Generate(plan deploy.Plan, opts Options) Config {
 	g := newGenerator(plan, opts)
 	g.text.WriteString(preamble)
 	g.settings()
+	g.holdSettings()
 	g.images()
 	for _, resource := range plan.Resources {
 		g.resource(resource)
+	}
+	for _, hook := range plan.Hooks {
+		g.hook(hook)
 	}
 	unitsText, _ := json.Marshal(g.config.units) // plain data
 	g.config.Hash = digest(append(unitsText, g.text.String()...))
@@ -94,12 +100,18 @@ type generator struct {
 	byName map[string]deploy.Resource
 	// delayed holds the units of plain objects that wait for other resources.
 	delayed map[string]bool
+	// hooks holds the titles of the hooks.
+	hooks map[string]bool
 }
 
 func newGenerator(plan deploy.Plan, opts Options) *generator {
+	opts.Manifests = unhooked(opts.Manifests, plan.Hooks)
 	g := &generator{
 		plan: plan, opts: opts, config: Config{manifests: map[string][]byte{}},
-		byName: map[string]deploy.Resource{}, delayed: map[string]bool{},
+		byName: map[string]deploy.Resource{}, delayed: map[string]bool{}, hooks: map[string]bool{},
+	}
+	for _, hook := range plan.Hooks {
+		g.hooks[hook.Title()] = true
 	}
 	for _, resource := range plan.Resources {
 		g.byName[resource.Name] = resource
@@ -128,12 +140,7 @@ func (g *generator) settings() {
 func (g *generator) resource(resource deploy.Resource) {
 	g.text.WriteString("\n")
 	g.statement(call("k8s_yaml", quote(filepath.Join(g.opts.Dir, manifestDir, g.manifest(resource)))))
-	var deps []string
-	for _, name := range resource.Deps {
-		for _, object := range objectsOf(g.byName[name]) {
-			deps = append(deps, unitName(object))
-		}
-	}
+	deps := g.unitsOf(resource.Deps)
 	for _, object := range resource.Objects {
 		name := unitName(object)
 		g.config.units = append(g.config.units, unit{Name: name, Resource: resource.Name, Object: kube.RefOf(object), Lifetime: deploy.Exists})
@@ -144,6 +151,19 @@ func (g *generator) resource(resource deploy.Resource) {
 	if resource.Workload != nil {
 		g.workload(resource, deps)
 	}
+}
+
+// unitsOf translates names of resources and hooks. It drops those that the plan lacks.
+func (g *generator) unitsOf(names []string) (units []string) {
+	for _, name := range names {
+		if g.hooks[name] {
+			units = append(units, name)
+		}
+		for _, object := range objectsOf(g.byName[name]) {
+			units = append(units, unitName(object))
+		}
+	}
+	return units
 }
 
 func (g *generator) workload(resource deploy.Resource, deps []string) {
@@ -164,7 +184,7 @@ func (g *generator) workload(resource deploy.Resource, deps []string) {
 	for _, link := range resource.Links {
 		links = append(links, call("link", quote(link.URL), quote(link.Name)))
 	}
-	args := []expr{quote(main.Name)}
+	args := []expr{quote(main.Name), followsHold}
 	addList := func(name string, items []expr) {
 		if len(items) > 0 {
 			args = append(args, keyword(name, list(items...)))

@@ -21,6 +21,8 @@ type observation struct {
 	applies     map[string]kubernetesApply
 	discoveries map[string]kubernetesDiscovery
 	forwards    map[string]portForward
+	watches     map[string]fileWatch
+	notes       map[noteKey]note
 }
 
 // judge turns observations into states.
@@ -30,9 +32,14 @@ type judge struct {
 	provisional bool
 	// finished holds, by unit, the apply whose Job was seen to succeed. Its pod may be cleaned up later.
 	finished map[string]time.Time
+	// past holds, by unit, the builds of the last observation.
+	past  map[string][]pastBuild
+	heard map[noteKey]heardNote
 }
 
-func newJudge() *judge { return &judge{finished: map[string]time.Time{}} }
+func newJudge() *judge {
+	return &judge{finished: map[string]time.Time{}, past: map[string][]pastBuild{}, heard: map[noteKey]heardNote{}}
+}
 
 // urgency orders the phases for a resource of several units, which shows the first that applies.
 var urgency = []Phase{Failed, Crashing, Building, Waiting, Starting, Live}
@@ -74,30 +81,40 @@ func (r uiResource) digest() string {
 
 func (j *judge) unit(u unit) Resource {
 	status := j.resources[u.Name].Status
-	result := Resource{Name: u.Resource}
+	result := Resource{Name: u.Resource, Updates: j.updates(u), Changed: status.HasPendingChanges && status.TriggerMode.held()}
 	newest := status.CurrentBuild
 	if newest.StartTime.IsZero() && len(status.BuildHistory) > 0 {
 		newest = status.BuildHistory[0]
 	}
-	result.LastUpdate = Update{Sync: newest.isSync(), Started: newest.StartTime, Finished: newest.FinishTime}
+	if len(result.Updates) > 0 {
+		result.LastUpdate = result.Updates[0]
+	}
+	if u.Workload {
+		result.Namespace = u.Object.Namespace
+	}
 	switch {
-	case u.Workload && j.resources[u.Name].digest() != u.Digest && !j.refused():
+	case (u.Workload || u.Hook) && j.resources[u.Name].digest() != u.Digest && !j.refused():
 		result.Phase = Waiting
 	case status.DisableStatus.State == "Disabled":
 		result.Phase, result.Detail = Failed, "it was disabled in Tilt's own web page"
 	case !status.CurrentBuild.StartTime.IsZero() && !newest.isSync():
 		result.Phase = Building
+	case u.Hook && newest.StartTime.IsZero() && status.UpdateStatus != "pending" && !status.Queued:
+		result.Phase, result.Detail = Live, "waits for a change"
 	case status.UpdateStatus == "pending", status.Queued, newest.StartTime.IsZero():
 		result.Phase, result.Detail = Waiting, j.awaited(u)
 	case newest.Error != "":
 		result.Phase, result.Detail = Failed, buildCause(newest.Error)
-		if !u.Workload {
+		if !u.Workload && !u.Hook {
 			result.Detail = fmt.Sprintf("%s %s: %s", u.Object.Kind, u.Object.Name, result.Detail)
 		}
+	case u.Hook && status.RuntimeStatus == "error":
+		result.Phase, result.Detail = Failed, "its serve_cmd has ended"
 	case u.Lifetime == deploy.Exists:
 		result.Phase = Live
 	default:
 		j.runtime(u, &result)
+		j.applyNotes(u, &result)
 	}
 	if result.Pod == "" && u.Workload {
 		if pods := j.currentPods(u); len(pods) > 0 {
@@ -136,7 +153,7 @@ var wrapping = regexp.MustCompile(`^(ImageBuild|Build Failed|docker build|failed
 	`failed to calculate checksum of ref \S+|failed to walk \S+|kubernetes apply|Error response from daemon|(Updating pod|executing on container) \S+):? `)
 
 func buildCause(message string) string {
-	cause := strings.Join(strings.Fields(termtext.WithoutColour(message)), " ")
+	cause := strings.Join(strings.Fields(termtext.WithoutColour(withoutScript(message))), " ")
 	for wrapping.MatchString(cause) {
 		cause = wrapping.ReplaceAllString(cause, "")
 	}

@@ -48,7 +48,7 @@ func (l Launch) fingerprint() (string, error) {
 		return "", err
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %q %q %q %q", l.Binary, program.Size(), program.ModTime().UnixNano(),
-		l.Dir, kubeconfig, l.Namespace, l.Env.Only(l.Variables...).Pairs()))
+		l.Dir, kubeconfig, l.Namespace, l.Env.Only(append([]string{runTimeoutVariable}, l.Variables...)...).Pairs()))
 	return hex.EncodeToString(sum[:]), nil
 }
 
@@ -128,6 +128,9 @@ func (l Launch) command(port int) proc.Command {
 		// Nothing turns Tilt's hourly version check off, so it is sent to Tilt itself.
 		"TILT_CLOUD_ADDRESS": "localhost:" + strconv.Itoa(port),
 	})
+	for _, name := range displacedVariables {
+		env[displacedPrefix+name] = l.Env[name]
+	}
 	// Standard output repeats every pod's log, which would fill the disk while no agent runs.
 	return proc.Command{Program: l.Binary, Args: args, Env: env, Dir: l.Dir, Stdout: io.Discard}
 }

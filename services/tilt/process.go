@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,10 @@ type Process struct {
 	record record
 	api    *apiServer
 	web    *http.Client
+	notes  noteBoard
 
+	// holding keeps two calls of SetHeld apart.
+	holding  sync.Mutex
 	stopping atomic.Bool
 	done     chan struct{}
 	// err is set before done is closed.
@@ -115,7 +119,8 @@ func (p *Process) Matches(launch Launch) bool {
 
 // Trigger builds a resource of the plan again, and replaces its workload. The objects
 // around it stay, so that a Service keeps its address, except those that the cluster
-// refused. Without a workload, all are replaced.
+// refused. Without a workload, all are replaced. Given a hook's title, it runs the hook.
+// During a hold, a workload with changed files only catches up, as on a release.
 func (p *Process) Trigger(ctx context.Context, resource string) error {
 	current, err := readIndex(p.dir)
 	if err != nil {
@@ -154,13 +159,17 @@ func (p *Process) Reload(ctx context.Context) error { return p.trigger(ctx, tilt
 
 func (p *Process) trigger(ctx context.Context, name string) error {
 	const reasonCommandLine = 32
+	if err := p.post(ctx, "/api/trigger", webRequest{Names: []string{name}, Reason: reasonCommandLine}); err != nil {
+		return fmt.Errorf("trigger %s: %w", name, err)
+	}
+	return nil
+}
+
+func (p *Process) post(ctx context.Context, path string, command webRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	body, _ := json.Marshal(struct { // plain data
-		Names  []string `json:"manifest_names"`
-		Reason int      `json:"build_reason"`
-	}{[]string{name}, reasonCommandLine})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.webURL("/api/trigger"), bytes.NewReader(body))
+	body, _ := json.Marshal(command) // plain data
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.webURL(path), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -173,7 +182,7 @@ func (p *Process) trigger(ctx context.Context, name string) error {
 	// A refusal may come with status 200. Only an empty answer means that it is queued.
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, 1024))
 	if answer = bytes.TrimSpace(answer); len(answer) > 0 || response.StatusCode != http.StatusOK {
-		return fmt.Errorf("trigger %s: Tilt answered %s: %s", name, response.Status, termtext.Line(string(answer)))
+		return fmt.Errorf("refused by Tilt with %s: %s", response.Status, termtext.Line(string(answer)))
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ type State struct {
 	// Refused is the hash of the Config that it is about, which tells an error from
 	// before a write from the answer to it.
 	LoadError, Refused string
-	// Resources has one entry for each resource of the plan that was written last, in its order.
+	// Resources has one entry for each resource of the plan that was written last, in its order,
+	// and then one for each hook.
 	Resources []Resource
 }
 
@@ -39,17 +40,22 @@ const (
 	Crashing Phase = "crashing"
 )
 
-// Resource is the state of a deploy.Resource.
+// Resource is the state of a deploy.Resource, or of a deploy.Hook under its title.
 type Resource struct {
 	Name  string
 	Phase Phase
 	// Detail is one line on what it waits for, or why it is not well.
 	Detail string
 	// Pod belongs to the newest build, and Restarts to that pod.
-	Pod      string
-	Restarts int
+	Pod       string
+	Namespace string
+	Restarts  int
 	// LastUpdate is zero before the first.
 	LastUpdate Update
+	// Updates holds those that Tilt still remembers, which are few, newest first. Started identifies one.
+	Updates []Update
+	// Changed is set while changes wait for the release of a hold.
+	Changed bool
 }
 
 // Update is one build, or one sync of files.
@@ -57,10 +63,13 @@ type Update struct {
 	Sync bool
 	// Finished is zero while it runs.
 	Started, Finished time.Time
+	// Reason and Error are one line each. Error is empty unless it failed.
+	Reason, Error string
 }
 
 // Watch calls deliver with the present state and then after each change, until ctx is
 // done or Tilt ends (ErrEnded). A slow deliver skips states, and never holds Tilt up.
+// Slow run steps and supervised processes show only while Logs runs too.
 func (p *Process) Watch(ctx context.Context, deliver func(State)) error {
 	ctx, cancel := p.whileRunning(ctx)
 	var readers sync.WaitGroup
@@ -72,7 +81,8 @@ func (p *Process) Watch(ctx context.Context, deliver func(State)) error {
 	applies := &mirror[kubernetesApply]{kind: "kubernetesapplys", changed: changed}
 	discoveries := &mirror[kubernetesDiscovery]{kind: "kubernetesdiscoveries", changed: changed}
 	forwards := &mirror[portForward]{kind: "portforwards", changed: changed}
-	for _, run := range []func(context.Context, *apiServer){resources.run, applies.run, discoveries.run, forwards.run} {
+	watches := &mirror[fileWatch]{kind: "filewatches", changed: changed}
+	for _, run := range []func(context.Context, *apiServer){resources.run, applies.run, discoveries.run, forwards.run, watches.run} {
 		readers.Go(func() { run(ctx, p.api) })
 	}
 
@@ -80,15 +90,19 @@ func (p *Process) Watch(ctx context.Context, deliver func(State)) error {
 	judge := newJudge()
 	var last *State
 	var again <-chan time.Time
+	var noted <-chan struct{}
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-changed:
 		case <-again:
+		case <-noted:
 		}
 		seen := observation{resources: resources.snapshot(), applies: applies.snapshot(), discoveries: discoveries.snapshot(), forwards: forwards.snapshot()}
-		if seen.resources == nil || seen.applies == nil || seen.discoveries == nil || seen.forwards == nil {
+		seen.notes, noted = p.notes.snapshot()
+		seen.watches = watches.snapshot()
+		if seen.watches == nil || seen.resources == nil || seen.applies == nil || seen.discoveries == nil || seen.forwards == nil {
 			continue
 		}
 		plan.refresh()

@@ -32,6 +32,9 @@ func sweep(ctx context.Context, launch Launch) error {
 	var deletions errgroup.Group
 	deletions.SetLimit(8)
 	for _, retired := range stored.Retired {
+		if retired.Hook {
+			continue
+		}
 		deletions.Go(func() error {
 			if object, err := cluster.Get(ctx, retired.Object); err == nil && object.GetLabels()["app.kubernetes.io/managed-by"] == "tilt" {
 				_ = cluster.Delete(ctx, retired.Object)

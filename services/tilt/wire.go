@@ -7,6 +7,7 @@ import "time"
 const (
 	tiltfileResource   = "(Tiltfile)"
 	resourceAnnotation = "tilt.dev/resource"
+	targetAnnotation   = "tilt.dev/target-id"
 )
 
 type metadata struct {
@@ -27,9 +28,12 @@ type session struct {
 type uiResource struct {
 	apiObject
 	Status struct {
-		UpdateStatus string
-		Queued       bool
-		CurrentBuild buildRecord
+		UpdateStatus      string
+		RuntimeStatus     string
+		TriggerMode       triggerMode
+		HasPendingChanges bool
+		Queued            bool
+		CurrentBuild      buildRecord
 		// BuildHistory has the newest first. Live updates are in it too.
 		BuildHistory []buildRecord
 		Waiting      struct {
@@ -38,7 +42,39 @@ type uiResource struct {
 		}
 		DisableStatus struct{ State string }
 		EndpointLinks []struct{ URL string }
+		// Specs names the targets: images, and the deploy or command.
+		Specs []struct{ ID string }
 	}
+}
+
+type tiltfile struct {
+	Status struct{ Terminated *struct{} }
+}
+
+type fileWatch struct {
+	apiObject
+	Spec   struct{ WatchedPaths []string }
+	Status struct {
+		FileEvents []struct {
+			Time      time.Time
+			SeenFiles []string
+		}
+	}
+}
+
+// mergePatch changes an object. A nil in Data removes the key.
+type mergePatch struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations,omitempty"`
+	} `json:"metadata,omitzero"`
+	Data map[string]*string `json:"data,omitempty"`
+}
+
+// webRequest is the body of the web server's commands, which refuse fields that are not theirs.
+type webRequest struct {
+	Names  []string    `json:"manifest_names"`
+	Reason int         `json:"build_reason,omitempty"`
+	Mode   triggerMode `json:"trigger_mode,omitempty"`
 }
 
 type buildRecord struct {

@@ -21,19 +21,21 @@ const (
 	manifestDir  = "manifests"
 	indexName    = "index.json"
 	recordName   = "process.json"
+	heldName     = "held"
 	outputName   = "tilt.log"
 	devDirName   = "dev"
 )
 
-// unit is one Kubernetes object, which is one resource in Tilt's own terms.
+// unit is one Kubernetes object or one hook, which is one resource in Tilt's own terms.
 type unit struct {
 	Name string `json:"name"`
 	// Resource names the deploy.Resource that it is a part of.
 	Resource string          `json:"resource"`
 	Object   kube.Ref        `json:"object"`
 	Workload bool            `json:"workload,omitempty"`
+	Hook     bool            `json:"hook,omitempty"`
 	Lifetime deploy.Lifetime `json:"lifetime"`
-	// Digest shows in the status of a workload once Tilt has taken up its present form.
+	// Digest shows in the status of a workload or hook once Tilt has taken up its present form.
 	Digest string `json:"digest,omitempty"`
 	// Ports are the host ports that must be listening.
 	Ports []int `json:"ports,omitempty"`
@@ -51,7 +53,7 @@ type index struct {
 	Retired []unit `json:"retired,omitempty"`
 }
 
-// mostRetired bounds the index, where each edit of a generated ConfigMap retires a name.
+// mostRetired bounds the index.
 const mostRetired = 1000
 
 func readIndex(dir string) (index, error) {
