@@ -98,7 +98,7 @@ func TestConnectNegotiatesAndHandsOnTheEndpoint(t *testing.T) {
 
 func TestPullProgressAndFailure(t *testing.T) {
 	var seen []string
-	err := followPull(strings.NewReader(`
+	err := followTransfer(strings.NewReader(`
 {"status": "Pulling fs layer", "id": "a"}
 {"status": "Downloading", "id": "a", "progressDetail": {"current": 1000000, "total": 4000000}}
 {"status": "Download complete", "id": "a"}

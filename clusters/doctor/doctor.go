@@ -1,5 +1,5 @@
 // Package doctor checks whether this machine can run a project, and says what to do if
-// not. It only looks: nothing is changed or created.
+// not. Run only looks; Fix applies the remedies that are safe.
 package doctor
 
 import (
@@ -56,6 +56,10 @@ type Result struct {
 	// Message is short, for a narrow panel.
 	Message string `json:"message"`
 	Remedy  string `json:"remedy,omitempty"`
+	// Fixable is set when Fix can apply the remedy.
+	Fixable bool `json:"fixable"`
+
+	fix *fix
 }
 
 func result(status Status, format string, args ...any) Result {
@@ -64,6 +68,12 @@ func result(status Status, format string, args ...any) Result {
 
 func (r Result) withRemedy(format string, args ...any) Result {
 	r.Remedy = fmt.Sprintf(format, args...)
+	return r
+}
+
+// fixable marks a fault that the check's fix deals with.
+func (r Result) fixable() Result {
+	r.Fixable = true
 	return r
 }
 
@@ -84,6 +94,8 @@ type check struct {
 	// onEngine leaves the check out while Docker is silent, so that one fault shows once.
 	onEngine bool
 	run      func(*exam, context.Context) []Result
+	// fix is for the results that run marks as fixable.
+	fix *fix
 }
 
 const (
@@ -95,14 +107,14 @@ const (
 var checks = []check{
 	{name: engineCheck, section: "tools", run: (*exam).engineAnswers},
 	{name: "docker-cli", section: "tools", run: (*exam).dockerCommand},
-	{name: "tilt", section: "tools", run: (*exam).tilt},
+	{name: "tilt", section: "tools", run: (*exam).tilt, fix: tiltFix},
 	{name: "cgroups", section: "environment", onEngine: true, run: (*exam).cgroups},
 	{name: "memory", section: "environment", onEngine: true, run: (*exam).memory},
-	{name: "inotify", section: "environment", onEngine: true, run: (*exam).inotify},
+	{name: "inotify", section: "environment", onEngine: true, run: (*exam).inotify, fix: inotifyFix},
 	{name: "ports", section: "environment", onEngine: true, run: (*exam).ports},
 	{name: "subnet", section: "environment", onEngine: true, run: (*exam).subnets},
-	{name: "trust", section: "dev CA", run: (*exam).authority},
-	{name: "trust-docker", section: "dev CA", onEngine: true, run: (*exam).dockerTrust},
+	{name: "trust", section: "dev CA", run: (*exam).authority, fix: trustFix},
+	{name: "trust-docker", section: "dev CA", onEngine: true, run: (*exam).dockerTrust, fix: trustFix},
 	{name: "domain", section: "domain", run: (*exam).domain},
 }
 
@@ -147,7 +159,7 @@ func (c check) label(results []Result) []Result {
 		if results[i].Name != "" {
 			name += "-" + results[i].Name
 		}
-		results[i].Name, results[i].Section = name, c.section
+		results[i].Name, results[i].Section, results[i].fix = name, c.section, c.fix
 	}
 	return results
 }

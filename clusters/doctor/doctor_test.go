@@ -80,13 +80,15 @@ func (w *world) makeCA() *trust.CA {
 	return ca
 }
 
-func (w *world) examine() []Result {
-	return (&exam{Subject: w.Subject, host: host{
+func (w *world) examine() []Result { return w.exam().run(w.Context()) }
+
+func (w *world) exam() *exam {
+	return &exam{Subject: w.Subject, host: host{
 		askDocker: func(context.Context, proc.Env) (docker.Info, docker.Inventory, error) {
 			return w.engine, w.inventory, w.dockerErr
 		},
 		proc: w.proc, interfaces: func() []route { return nil }, portInUse: func(port int) bool { return w.inUse[port] },
-	}}).run(w.Context())
+	}}
 }
 
 var scenarios = []struct {

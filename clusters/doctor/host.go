@@ -23,10 +23,16 @@ type host struct {
 	proc       fs.FS
 	interfaces func() []route
 	portInUse  func(port int) bool
+	// sysctlDir holds the kernel settings that are applied at boot.
+	sysctlDir string
+	isRoot    bool
 }
 
 func thisHost() host {
-	return host{askDocker: askDocker, proc: os.DirFS("/proc"), interfaces: interfaceRoutes, portInUse: network.PortInUse}
+	return host{
+		askDocker: askDocker, proc: os.DirFS("/proc"), interfaces: interfaceRoutes, portInUse: network.PortInUse,
+		sysctlDir: "/etc/sysctl.d", isRoot: os.Geteuid() == 0,
+	}
 }
 
 func askDocker(ctx context.Context, env proc.Env) (docker.Info, docker.Inventory, error) {

@@ -42,7 +42,7 @@ func (e *exam) tilt(ctx context.Context) []Result {
 	if err != nil {
 		found := failure(Warn, "no usable Tilt", err)
 		found.Remedy += "\nlo up offers to download it. The cluster alone does not need it."
-		return []Result{found}
+		return []Result{found.fixable()}
 	}
 	return []Result{result(OK, "Tilt %s", version)}
 }
@@ -86,11 +86,15 @@ func (e *exam) memory(context.Context) []Result {
 	return []Result{result(OK, "Docker has %s of memory", humanize.IBytes(have))}
 }
 
-// inotifyLimits are budgets that all nodes share with the desktop.
-var inotifyLimits = []struct {
+// inotifyLimit is a budget that all nodes share with the desktop.
+type inotifyLimit struct {
 	what   string
 	enough int
-}{{"instances", 512}, {"watches", 524288}}
+}
+
+var inotifyLimits = []inotifyLimit{{"instances", 512}, {"watches", 524288}}
+
+func (l inotifyLimit) setting() string { return "fs.inotify.max_user_" + l.what }
 
 func (e *exam) inotify(context.Context) []Result {
 	if !e.sharesKernel() {
@@ -98,15 +102,14 @@ func (e *exam) inotify(context.Context) []Result {
 	}
 	var low []Result
 	for _, limit := range inotifyLimits {
-		setting := "fs.inotify.max_user_" + limit.what
-		value, known := e.host.sysctl(setting)
+		value, known := e.host.sysctl(limit.setting())
 		if !known {
 			return nil
 		}
 		if value < limit.enough {
 			low = append(low, result(Warn, "inotify %s low (%d)", limit.what, value).about(limit.what).withRemedy(
 				"Nodes and pods may fail with \"too many open files\". Run this, and keep the setting in /etc/sysctl.d:\nsudo sysctl %s=%d",
-				setting, limit.enough))
+				limit.setting(), limit.enough).fixable())
 		}
 	}
 	if len(low) > 0 {

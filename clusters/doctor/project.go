@@ -17,7 +17,7 @@ func (e *exam) authority(ctx context.Context) []Result {
 	ca, err := trust.LoadCA(e.Env)
 	switch cluster := e.local(); {
 	case errors.Is(err, trust.ErrNoCA):
-		return []Result{result(Info, "no CA yet").withRemedy("lo up or lo trust makes it in %s.", trust.Root(e.Env))}
+		return []Result{result(Info, "no CA yet").withRemedy("lo up or lo trust makes it in %s.", trust.Root(e.Env)).fixable()}
 	case err != nil && cluster != nil && cluster.Registries.TLS:
 		return []Result{failure(Bad, "the CA cannot be used", err)}
 	case err != nil:
@@ -25,7 +25,7 @@ func (e *exam) authority(ctx context.Context) []Result {
 	}
 	system := result(OK, "the system trusts the CA")
 	if !ca.InSystemStore(ctx) {
-		system = result(Info, "the system does not trust the CA").withRemedy("Run lo trust if browsers and curl should.")
+		system = result(Info, "the system does not trust the CA").withRemedy("Run lo trust if browsers and curl should.").fixable()
 	}
 	return []Result{result(OK, "CA %s is in order", ca.Fingerprint()[:12]), system.about("system")}
 }
@@ -40,7 +40,7 @@ func (e *exam) dockerTrust(ctx context.Context) []Result {
 		return []Result{result(OK, "Docker has the CA for the registries")}
 	default:
 		return []Result{result(Info, "Docker lacks the CA for the registries").
-			withRemedy("Run lo trust if you want to docker push to their addresses.")}
+			withRemedy("Run lo trust if you want to docker push to their addresses.").fixable()}
 	}
 }
 

@@ -40,11 +40,11 @@ type Tag struct {
 
 // Repositories lists what a running registry holds, by name.
 func (s Set) Repositories(ctx context.Context, name string) ([]Repository, error) {
-	g, r, err := s.member(name)
+	r, err := Named(s.Spec, name)
 	if err != nil {
 		return nil, err
 	}
-	server, err := s.running(ctx, g, r)
+	server, err := s.running(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (s Set) Repositories(ctx context.Context, name string) ([]Repository, error
 
 // DeleteTag removes one tag. The image stays, under its digest and its other tags.
 func (s Set) DeleteTag(ctx context.Context, name, repository, tag string) error {
-	g, r, err := s.member(name)
+	r, err := Named(s.Spec, name)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (s Set) DeleteTag(ctx context.Context, name, repository, tag string) error 
 	if parsed, err := parseTagged(r.Host + "/" + repository + ":" + tag); err != nil || reference.Path(parsed) != repository || parsed.Tag() != tag {
 		return finding.Failf("%q is not a repository and a tag", repository+":"+tag)
 	}
-	server, err := s.running(ctx, g, r)
+	server, err := s.running(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -78,26 +78,33 @@ func (s Set) DeleteTag(ctx context.Context, name, repository, tag string) error 
 	return err
 }
 
-func (s Set) member(name string) (group, spec.Registry, error) {
+// Names lists build, cache and then the mirrors.
+func Names(s spec.Spec) []string {
 	var names []string
-	for _, g := range s.groups() {
-		for _, r := range g.members {
-			if r.Name == name {
-				return g, r, nil
-			}
-			names = append(names, r.Name)
-		}
+	for _, r := range s.AllRegistries() {
+		names = append(names, r.Name)
 	}
-	return group{}, spec.Registry{}, finding.Failf("there is no registry %q", name).WithHint("The cluster has %s.", strings.Join(names, ", "))
+	return names
 }
 
-func (s Set) running(ctx context.Context, g group, r spec.Registry) (docker.Container, error) {
-	containers, err := s.Engine.Containers(ctx, g.owner)
+// Named finds one of the spec's registries, or says which there are.
+func Named(s spec.Spec, name string) (spec.Registry, error) {
+	names := Names(s)
+	if i := slices.Index(names, name); i >= 0 {
+		return s.AllRegistries()[i], nil
+	}
+	return spec.Registry{}, finding.Failf("there is no registry %q", name).WithHint("The cluster has %s.", strings.Join(names, ", "))
+}
+
+func (s Set) running(ctx context.Context, r spec.Registry) (docker.Container, error) {
+	containers, err := s.Engine.Containers(ctx, docker.Labels{docker.LabelRegistry: r.Name})
 	if err != nil {
 		return docker.Container{}, err
 	}
-	if server, _ := g.find(containers, r); server.Running() {
-		return server, nil
+	for _, g := range s.groups() {
+		if server, _ := g.find(containers, r); server.Running() && g.lists(server) {
+			return server, nil
+		}
 	}
 	return docker.Container{}, notRunning(r.Name)
 }

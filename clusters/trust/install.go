@@ -1,20 +1,16 @@
 package trust
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/atomicfile"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
+	"lok8s.dev/lo/internal/sudo"
 )
 
 // State is what became of one store.
@@ -84,7 +80,7 @@ func (m machine) install(ctx context.Context, stores []store, allowSudo func([]s
 			outcomes[i] = Outcome{Store: s.name, State: Present}
 		default:
 			missing = append(missing, i)
-			sudoLines = append(sudoLines, m.sudoLines(s)...)
+			sudoLines = append(sudoLines, m.script(s).Lines()...)
 		}
 	}
 	if len(missing) == 0 {
@@ -112,26 +108,8 @@ func (m machine) install(ctx context.Context, stores []store, allowSudo func([]s
 
 func (m machine) needsSudo(s store) bool { return s.needsRoot && !m.isRoot }
 
-// commandsFor is the one source of both what is shown and what is run.
-func (m machine) commandsFor(s store) [][]string {
-	commands := slices.Clone(s.commands)
-	if m.needsSudo(s) {
-		for i, command := range commands {
-			commands[i] = append([]string{"sudo"}, command...)
-		}
-	}
-	return commands
-}
-
-func (m machine) sudoLines(s store) []string {
-	if !m.needsSudo(s) {
-		return nil
-	}
-	var lines []string
-	for _, command := range m.commandsFor(s) {
-		lines = append(lines, shellescape.QuoteCommand(command))
-	}
-	return lines
+func (m machine) script(s store) sudo.Script {
+	return sudo.Script{Commands: s.commands, Sudo: m.needsSudo(s)}
 }
 
 // add puts the CA in a store, and checks that it has arrived.
@@ -139,17 +117,8 @@ func (m machine) add(ctx context.Context, s store) error {
 	if s.write != nil {
 		return s.write()
 	}
-	// The refresh programs lie in sbin, which is not on everybody's PATH.
-	env := m.env.With(proc.Env{"PATH": strings.TrimPrefix(m.env["PATH"]+":/usr/sbin:/sbin", ":")})
-	for _, command := range m.commandsFor(s) {
-		var output bytes.Buffer
-		// sudo and certutil ask for passwords on the terminal itself, not on these streams.
-		err := proc.Command{Program: command[0], Args: command[1:], Env: env, Stdout: &output, Stderr: &output}.RunAttached(ctx)
-		if said := strings.Join(strings.Fields(output.String()), " "); err != nil && said != "" {
-			return errors.New(said)
-		} else if err != nil {
-			return fmt.Errorf("running %s: %w", command[0], err)
-		}
+	if err := m.script(s).Run(ctx, m.env); err != nil {
+		return err
 	}
 	if !s.blind && !s.holds(ctx) {
 		return errors.New("the commands succeeded, yet the store does not have the CA")
