@@ -65,6 +65,15 @@ func show[T any](a *app, as format, value T, text func(T)) error {
 	}
 }
 
+// aside is for the work before a report: it prints to standard error when the report is JSON or YAML.
+func (a *app) aside(as format) *app {
+	worker := *a
+	if as != formatText {
+		worker.stdout = a.stderr
+	}
+	return &worker
+}
+
 // printTable writes rows in aligned columns.
 func (a *app) printTable(rows [][]string) {
 	var table strings.Builder

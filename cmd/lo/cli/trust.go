@@ -43,14 +43,19 @@ func (a *app) installTrust(ctx context.Context, yes bool) error {
 		return err
 	}
 	a.printf("CA: %s\n", ca.Path())
-	outcomes, err := ca.Install(ctx, trust.Installation{Env: a.env, Cluster: cluster, AllowSudo: func(lines []string) bool {
-		fmt.Fprintf(a.stderr, "These commands need root:\n  %s\n", termtext.Plain(strings.Join(lines, "\n  ")))
-		return yes || a.canAsk() && a.confirm(ctx, "Run them?")
-	}})
+	outcomes, err := ca.Install(ctx, trust.Installation{Env: a.env, Cluster: cluster, AllowSudo: a.allowSudo(ctx, yes)})
 	if err != nil {
 		return err
 	}
 	return a.reportTrust(outcomes)
+}
+
+// allowSudo shows commands that need root, and asks for leave unless yes has given it.
+func (a *app) allowSudo(ctx context.Context, yes bool) func(commandLines []string) bool {
+	return func(lines []string) bool {
+		fmt.Fprintf(a.stderr, "These commands need root:\n  %s\n", termtext.Plain(strings.Join(lines, "\n  ")))
+		return yes || a.canAsk() && a.confirm(ctx, "Run them?")
+	}
 }
 
 // clusterToTrust is nil outside a project, and for a cluster that does not run in Docker.
