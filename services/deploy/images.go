@@ -51,14 +51,62 @@ func (d *division) resolveImages() []Build {
 	return builds
 }
 
+// Supervisor is the script that images with restart_container have in front of their
+// entrypoint. It runs its arguments, and again after each sync.
+const Supervisor = "/.lo-supervise"
+
 func (d *division) buildOf(service string, component services.Component) Build {
 	planned := Build{Image: d.imageOf(component.Name), Service: service, Build: *component.Build}
 	if planned.LiveUpdate.Restart {
-		// Syncing without the restart would leave the old code running.
-		planned.LiveUpdate = services.LiveUpdate{}
-		d.findings.Add(finding.Warnf(component.Pos, "restart_container is not supported yet: every change rebuilds %q", component.Name))
+		d.supervise(&planned)
 	}
 	return planned
+}
+
+// supervise puts the Supervisor before each command that replaces the image's entrypoint.
+// Tilt's entrypoint and container_args would undo that, so they are applied here instead.
+func (d *division) supervise(build *Build) {
+	fields := map[string]string{"entrypoint": "command", "container_args": "args"}
+	overrides := map[string]services.OptionValue{}
+	var others []services.Option
+	for _, option := range build.Options {
+		if field := fields[option.Name]; field != "" {
+			overrides[field] = option.Value
+		} else {
+			others = append(others, option)
+		}
+	}
+	build.Options = others
+	for _, it := range d.items {
+		if it.class != workload {
+			continue
+		}
+		eachContainer(it.Unstructured.Object, func(container map[string]any, image string) {
+			if image != build.Image {
+				return
+			}
+			for field, value := range overrides {
+				container[field] = commandLine(value)
+			}
+			if command, _ := container["command"].([]any); len(command) > 0 {
+				container["command"] = append([]any{"sh", Supervisor}, command...)
+			}
+		})
+	}
+}
+
+// commandLine reads a command as Tilt does: a list as it is, and text through the shell.
+func commandLine(value services.OptionValue) []any {
+	words := []any{}
+	switch value := value.(type) {
+	case services.Text:
+		words = append(words, "sh", "-c", string(value))
+	case services.TextList:
+		for _, word := range value {
+			words = append(words, word)
+		}
+	}
+	return words
 }
 
 func usesImage(it *item, wanted string) (uses bool) {

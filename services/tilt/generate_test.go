@@ -33,6 +33,14 @@ func planWith(text string) (deploy.Plan, Options) {
 			},
 		}}},
 	}
+	options := []services.Option{{Name: "ignore", Value: services.Text(text)}, {Name: "serve_cmd", Value: services.Text(text)}}
+	plan.Hooks = []deploy.Hook{
+		{Service: text, Hook: services.Hook{Name: text, Command: text, Deps: []string{text}, Env: map[string]string{"A": text}, Options: options}},
+		{Service: text, Hook: services.Hook{Name: "do", Action: services.Apply, Targets: map[string]string{text: text}}},
+	}
+	restarted := plan.Builds[0]
+	restarted.LiveUpdate.Restart = true
+	plan.Builds = append(plan.Builds, restarted)
 	return plan, Options{Dir: text, ImageLabels: map[string]string{text: text}}
 }
 

@@ -42,9 +42,12 @@ func (g *generator) images() {
 		g.statement("\nimage_labels = " + quote(labels))
 		g.text.WriteString(imageHelper)
 	}
+	g.liveUpdateHelpers()
 	for _, build := range g.plan.Builds {
 		g.text.WriteString("\n")
-		g.statement(call(function, buildArguments(build)...))
+		for _, code := range buildCalls(function, build) {
+			g.statement(code)
+		}
 	}
 }
 
@@ -137,28 +140,4 @@ func texts(value services.OptionValue) []string {
 	default:
 		return nil
 	}
-}
-
-func liveUpdateSteps(update services.LiveUpdate) []expr {
-	if len(update.Sync) == 0 && len(update.Run) == 0 {
-		return nil // Tilt refuses fall_back_on alone, and without steps every change rebuilds anyway
-	}
-	var steps []expr
-	if len(update.FallBackOn) > 0 {
-		steps = append(steps, call("fall_back_on", list(quoteAll(update.FallBackOn)...)))
-	}
-	for _, rule := range update.Sync {
-		steps = append(steps, call("sync", quote(rule.Local), quote(rule.Remote)))
-	}
-	for _, run := range update.Run {
-		args := []expr{quote(run.Command)}
-		if len(run.Triggers) > 0 {
-			args = append(args, keyword("trigger", list(quoteAll(run.Triggers)...)))
-		}
-		if run.EchoOff {
-			args = append(args, "echo_off=True")
-		}
-		steps = append(steps, call("run", args...))
-	}
-	return steps
 }

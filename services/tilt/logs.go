@@ -39,6 +39,7 @@ func (p *Process) Logs(ctx context.Context, deliver func([]LogLine)) error {
 	ctx, cancel := p.whileRunning(ctx)
 	defer cancel()
 	plan, lines := indexCache{dir: p.dir}, newAssembler()
+	lines.notes = &p.notes
 	for {
 		_ = p.readFrames(ctx, func(frame view) { // every break has the same cure
 			plan.refresh()
@@ -78,6 +79,7 @@ func (p *Process) readFrames(ctx context.Context, handle func(view)) error {
 // renumbers its segments when it drops old ones, so each span's progress is kept by time.
 type assembler struct {
 	spans map[string]*span
+	notes *noteBoard
 }
 
 type span struct {
@@ -87,7 +89,7 @@ type span struct {
 	taken  int
 }
 
-func newAssembler() *assembler { return &assembler{spans: map[string]*span{}} }
+func newAssembler() *assembler { return &assembler{spans: map[string]*span{}, notes: &noteBoard{}} }
 
 // longestLine is where output that never ends its line is broken.
 const longestLine = 64 << 10
@@ -119,7 +121,7 @@ func (a *assembler) add(frame view, owners map[string]string) []LogLine {
 		line := LogLine{Time: piece.Time, Resource: owners[frame.LogList.Spans[piece.SpanID].ManifestName], Source: sourceOf(piece.SpanID)}
 		for _, text := range state.extend(piece.Text) {
 			// Tilt spaces its own output with empty lines, which mean nothing once lines are merged.
-			if line.Text = termtext.LogLine(text); line.Source == FromPod || strings.TrimSpace(termtext.WithoutColour(line.Text)) != "" {
+			if line.Text = termtext.LogLine(a.notes.read(piece, text)); line.Source == FromPod || strings.TrimSpace(termtext.WithoutColour(line.Text)) != "" {
 				lines = append(lines, line)
 			}
 		}

@@ -103,7 +103,7 @@ func TestTiltReadsUserTextUnchanged(t *testing.T) {
 		"argument":   {strings.Join(image.BuildDetails.Args, ","), "TOKEN=" + nasty},
 		"dockerfile": {image.BuildDetails.DockerfileContents, "FROM busybox AS Dev\r\nRUN true\nFROM dev\nLABEL 'owner'='x'\n"},
 		"sync":       {image.LiveUpdateSpec.Syncs[0].ContainerPath, "/" + nasty},
-		"run":        {image.LiveUpdateSpec.Execs[0].Args[2], nasty},
+		"run":        {image.LiveUpdateSpec.Execs[0].Args[8], nasty},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("%s = %q, want %q", what, pair[0], pair[1])
