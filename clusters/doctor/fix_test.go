@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"lok8s.dev/lo/clusters/docker"
 )
 
 // standInSudo notes each command, and plays sysctl on the files under $TOP.
@@ -91,15 +93,19 @@ func TestALimitThatWillNotLastIsNoCure(t *testing.T) {
 }
 
 func TestFixRefusesBeforeItChangesAnything(t *testing.T) {
-	for want, spoil := range map[string]func(*workshop) []string{
-		"inotify does not apply":     func(w *workshop) []string { w.engine.InVM = true; return nil },
-		"the check inotify does not": func(w *workshop) []string { w.engine.Socket = ""; return nil },
-		"cannot fix memory":          func(w *workshop) []string { w.engine.MemoryBytes = 1 << 30; return []string{"memory"} },
-		`no check is called "typo"`:  func(*workshop) []string { return []string{"typo"} },
+	for _, c := range []struct {
+		spoil      func(*docker.Info)
+		name, want string
+	}{
+		{func(engine *docker.Info) { engine.InVM = true }, "inotify", "inotify does not apply"},
+		{func(engine *docker.Info) { engine.Socket = "" }, "inotify", "inotify does not apply"},
+		{func(engine *docker.Info) { engine.MemoryBytes = 1 << 30 }, "memory", "cannot fix memory"},
+		{func(*docker.Info) {}, "typo", `no check is called "typo"`},
 	} {
 		w := newWorkshop(t, true)
-		if _, err := w.fix(append([]string{"inotify"}, spoil(w)...)...); err == nil || !strings.Contains(err.Error(), want) || w.shown != nil {
-			t.Errorf("want %q, got %v after %q", want, err, w.shown)
+		c.spoil(&w.engine)
+		if _, err := w.fix("inotify", c.name); err == nil || !strings.Contains(err.Error(), c.want) || w.shown != nil {
+			t.Errorf("want %q, got %v after %q", c.want, err, w.shown)
 		}
 	}
 }
