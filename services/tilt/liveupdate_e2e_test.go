@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/deploy"
@@ -46,6 +48,13 @@ func (b *bench) expectSamePod(before Resource) {
 	}
 }
 
+// onReadOnlyRoot leaves the container nothing to write to but its synced directory and /dev/shm.
+func onReadOnlyRoot(t *testing.T, name, container string) *unstructured.Unstructured {
+	workload := deployment(name, container+", securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{name: src, mountPath: /app/src}]")
+	must(t, unstructured.SetNestedSlice(workload.Object, []any{map[string]any{"name": "src"}}, "spec", "template", "spec", "volumes"))
+	return workload
+}
+
 func TestLiveUpdate(t *testing.T) {
 	b := newBench(t)
 	b.launch.Env = b.env.With(proc.Env{runTimeoutVariable: "5", "FLAVOUR": "mint"})
@@ -66,10 +75,10 @@ func TestLiveUpdate(t *testing.T) {
 	restarts.LiveUpdate.Restart = true
 	restarts.LiveUpdate.FallBackOn = []string{b.save("restarts", "src/schema", "")}
 	plan := deploy.Plan{
-		Builds: []deploy.Build{b.synced("sync", plain), b.synced("hangs", plain+"RUN chown -R 1000 /app\nUSER 1000\n", services.Run{Command: "echo serving; sleep 999 & sleep 999"}), steps, restarts},
+		Builds: []deploy.Build{b.synced("sync", plain), b.synced("hangs", plain+"USER 1000\n", services.Run{Command: "echo serving; sleep 999 & sleep 999"}), steps, restarts},
 		Resources: []deploy.Resource{
 			{Name: "sync", Workload: deployment("sync", "image: lok8s.local/sync")},
-			{Name: "hangs", Workload: deployment("hangs", "image: lok8s.local/hangs")},
+			{Name: "hangs", Workload: onReadOnlyRoot(t, "hangs", "image: lok8s.local/hangs")},
 			{Name: "steps", Workload: deployment("steps", "image: lok8s.local/steps, command: [sh, /app/start]")},
 			{Name: "image", Workload: deployment("image", "image: lok8s.local/restarts")},
 			{Name: "args", Workload: deployment("args", "image: lok8s.local/restarts, args: [args]")},

@@ -60,11 +60,11 @@ func (b *box) step(index int, command string) (output string, status int) {
 	return string(text), process.ProcessState.ExitCode()
 }
 
-func (b *box) await(name, text string) {
+func (b *box) awaitLog(text string) {
 	b.t.Helper()
-	for began := time.Now(); !strings.Contains(b.read(name), text); time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); !strings.Contains(b.read("log"), text); time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > 30*time.Second {
-			b.t.Fatalf("%s lacks %q:\n%s", name, text, b.read(name))
+			b.t.Fatalf("the log lacks %q:\n%s", text, b.read("log"))
 		}
 	}
 }
@@ -119,7 +119,7 @@ func TestAQuickStepEndsInTheSync(t *testing.T) {
 			t.Errorf("output %q, status %d, log %q", output, status, b.read("log"))
 		}
 		b.put("go", "")
-		b.await("log", "daemon")
+		b.awaitLog("daemon")
 	})
 }
 
@@ -146,7 +146,7 @@ func TestSlowStepsKeepTheirOrder(t *testing.T) {
 			}
 		}
 		b.put("go", "")
-		b.await("log", "[lo] step 2 has finished")
+		b.awaitLog("[lo] step 2 has finished")
 		if b.settle(); b.read("order") != "begin\nend\nbegin\nend\nnext\n" || !strings.HasPrefix(b.read("log"), "[lo] step 1 runs in the background\nlate\n") {
 			t.Errorf("order %q, log %q", b.read("order"), b.read("log"))
 		}
@@ -158,7 +158,7 @@ func TestAFailureInTheBackgroundSkipsTheRest(t *testing.T) {
 		b.step(0, untilGo+"; exit 4")
 		b.step(1, "echo early >>order")
 		b.put("go", "")
-		b.await("log", "[lo] step 1 failed with exit code 4")
+		b.awaitLog("[lo] step 1 failed with exit code 4")
 		b.settle()
 		b.step(1, "echo later >>order")
 		if b.settle(); b.read("order") != "later\n" {
@@ -174,7 +174,7 @@ func TestAHangingStepIsEndedWithItsTree(t *testing.T) {
 	eachShell(t, func(_ *testing.T, b *box) {
 		b.limit = "2"
 		b.step(0, stubborn)
-		b.await("log", "[lo] step 1 was ended after 2s: it must exit")
+		b.awaitLog("[lo] step 1 was ended after 2s: it must exit")
 		b.expectEnded("pids", 3)
 		b.settle()
 	})
@@ -193,12 +193,12 @@ func TestStepsNeedNoSleepAndSurviveABadLimit(t *testing.T) {
 func TestTheSupervisorPassesOnStatusAndTERM(t *testing.T) {
 	eachShell(t, func(_ *testing.T, b *box) {
 		b.expectStatus(b.supervise("sh", "-c", `printf '<%s>' "$@"; exit 200`, "sh", "a 'b'\n$c", ""), 200)
-		b.await("log", "<a 'b'\n$c><>")
+		b.awaitLog("<a 'b'\n$c><>")
 		b.expectStatus(b.supervise("absent"), 127)
 		process := b.supervise("sh", "-c", "trap 'echo hup' HUP; trap 'sleep 0.1; exit 5' TERM; echo up; "+untilGo)
-		b.await("log", "up\n")
+		b.awaitLog("up\n")
 		must(b.t, process.Process.Signal(syscall.SIGHUP))
-		b.await("log", "hup\n")
+		b.awaitLog("hup\n")
 		must(b.t, process.Process.Signal(syscall.SIGTERM))
 		b.expectStatus(process, 5)
 	})
@@ -208,14 +208,14 @@ func TestARestartEndsTheTreeAndOutlivesACrash(t *testing.T) {
 	eachShell(t, func(_ *testing.T, b *box) {
 		b.put("app", stubborn)
 		process := b.supervise("sh", "app")
-		b.await("log", "up\n")
+		b.awaitLog("up\n")
 		b.put("app", "exit 7")
 		b.step(0, "")
-		b.await("log", "[lo] the process ended with exit code 7")
+		b.awaitLog("[lo] the process ended with exit code 7")
 		b.expectEnded("pids", 3)
 		b.put("app", "echo mended; exec sleep 60")
 		b.step(0, "")
-		b.await("log", "[lo] the process starts again\nmended")
+		b.awaitLog("[lo] the process starts again\nmended")
 		b.settle()
 		must(b.t, process.Process.Signal(syscall.SIGTERM))
 		b.expectStatus(process, 128+int(syscall.SIGTERM))

@@ -69,7 +69,8 @@ end_tree() {
 _born=0 _state=
 alive 1
 for _dir in "${TMPDIR:-/tmp}" /tmp /dev/shm; do
-	if [ -d "$_dir" ] && [ -w "$_dir" ]; then
+	# BusyBox's test -w does not see that a file system is read-only.
+	if { true >>"$_dir/.lo-$_born"; } 2>/dev/null; then
 		_state=$_dir/.lo-$_born
 		break
 	fi
