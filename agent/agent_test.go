@@ -18,16 +18,17 @@ import (
 
 // fixture is a real agent on a real socket, on a machine whose Docker does not answer.
 type fixture struct {
-	*testing.T
+	testing.TB
+	hub    *hub
 	env    proc.Env
 	root   string
 	client *client.Client
 	ended  chan error
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t testing.TB) *fixture {
 	home := t.TempDir()
-	f := &fixture{T: t, env: proc.Env{"HOME": home, "DOCKER_HOST": "unix://" + filepath.Join(home, "none")}}
+	f := &fixture{TB: t, env: proc.Env{"HOME": home, "DOCKER_HOST": "unix://" + filepath.Join(home, "none")}}
 	f.root = projecttest.New(t, projecttest.Files{
 		"clusters/lok8s.dev/cluster.lok8s.yaml": "{apiVersion: cluster.lok8s.dev/v1beta1, kind: Lo, metadata: {name: shop}, " +
 			"spec: {cluster: {domain: lok8s.dev}, bootstrap: []}}",
@@ -40,10 +41,10 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) start() {
 	ended, gone := make(chan error, 1), make(chan struct{})
-	f.ended = ended
+	f.ended, f.hub = ended, newHub(f.env, slog.New(slog.DiscardHandler))
 	go func() {
 		defer close(gone)
-		ended <- Run(f.Context(), f.env, slog.New(slog.DiscardHandler))
+		ended <- run(f.Context(), f.hub)
 	}()
 	f.Cleanup(func() { <-gone })
 	for len(ended) == 0 {

@@ -28,6 +28,11 @@ const handoverTime = 10 * time.Second
 // Run serves until ctx ends or a client asks it to stop. It reads env only to find the
 // user's state directory. Clusters keep running afterwards.
 func Run(ctx context.Context, env proc.Env, log *slog.Logger) error {
+	return run(ctx, newHub(env, log))
+}
+
+func run(ctx context.Context, projects *hub) error {
+	env, log := projects.env, projects.log
 	waiting, cancel := context.WithTimeout(ctx, handoverTime)
 	unlock, err := intent.Lock(waiting, filepath.Join(userdirs.Agent(env), "agent.lock"), nil)
 	cancel()
@@ -47,7 +52,7 @@ func Run(ctx context.Context, env proc.Env, log *slog.Logger) error {
 	program := version.Current()
 	s := &server{
 		about:    api.Agent{Version: program.Version, Built: program.Built, PID: os.Getpid(), Started: time.Now(), Socket: socket},
-		projects: newHub(env, log),
+		projects: projects,
 		stop:     make(chan api.StopRequest, 1),
 		stopped:  make(chan struct{}),
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -123,6 +124,12 @@ func (h *hub) states() []api.Project {
 	for _, each := range h.entries {
 		state, _ := each.State()
 		states = append(states, state)
+	}
+	records, _ := intent.All(h.env) // resume has logged those that cannot be read
+	for _, record := range records {
+		if _, err := os.Stat(record.Root); err == nil && h.entries[record.Target().ID()] == nil {
+			states = append(states, supervisor.Recorded(record))
+		}
 	}
 	slices.SortFunc(states, func(a, b api.Project) int {
 		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Domain, b.Domain))

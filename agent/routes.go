@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/agent/inspect"
 	"lok8s.dev/lo/agent/supervisor"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/project"
@@ -36,6 +37,11 @@ type route struct {
 
 // routes is the whole API. A test holds docs/agent.md to it.
 func (s *server) routes() []route {
+	const (
+		service      = "/projects/{id}/services/{name}"
+		workload     = "/projects/{id}/workloads/{namespace}/{kind}/{name}"
+		repositories = "/projects/{id}/registries/{registry}/repositories"
+	)
 	return []route{
 		{http.MethodGet, "/agent", s.describe},
 		{http.MethodPost, "/agent/stop", s.shutDown},
@@ -48,9 +54,27 @@ func (s *server) routes() []route {
 		{http.MethodPost, "/projects/{id}/down", s.withProject(down)},
 		{http.MethodPost, "/projects/{id}/release", s.withProject(release)},
 		{http.MethodPost, "/projects/{id}/doctor", s.withProject(runDoctor)},
-		{http.MethodPost, "/projects/{id}/services/{name}/rebuild", s.withProject(rebuild)},
-		{http.MethodPost, "/projects/{id}/services/{name}/enable", s.withProject(setEnabled(true))},
-		{http.MethodPost, "/projects/{id}/services/{name}/disable", s.withProject(setEnabled(false))},
+		{http.MethodPost, "/projects/{id}/hold", s.withProject(flip((*supervisor.Supervisor).SetHold))},
+		{http.MethodPost, "/projects/{id}/notify", s.withProject(flip((*supervisor.Supervisor).SetNotify))},
+		{http.MethodPost, "/projects/{id}/hooks", s.withProject(runHookAction)},
+
+		{http.MethodPost, service + "/rebuild", s.withProject(onService((*supervisor.Supervisor).Rebuild))},
+		{http.MethodPost, service + "/restart", s.withProject(onService((*supervisor.Supervisor).Restart))},
+		{http.MethodPost, service + "/enable", s.withProject(setEnabled(true))},
+		{http.MethodPost, service + "/disable", s.withProject(setEnabled(false))},
+		{http.MethodPost, service + "/source", s.withProject(withBody(setSource))},
+		{http.MethodGet, service + "/history", s.withProject(getHistory)},
+
+		{http.MethodGet, "/projects/{id}/workloads", s.withProject(withKube(listWorkloads))},
+		{http.MethodGet, workload + "/events", s.withProject(aboutWorkload(inspect.Events))},
+		{http.MethodGet, workload + "/description", s.withProject(aboutWorkload(inspect.Describe))},
+		{http.MethodGet, workload + "/logs", s.withProject(withKube(workloadLogs))},
+		{http.MethodPost, workload + "/restart", s.withProject(withKube(restartWorkload))},
+		{http.MethodPost, "/projects/{id}/forwards", s.withProject(addForward)},
+		{http.MethodDelete, "/projects/{id}/forwards/{port}", s.withProject(removeForward)},
+
+		{http.MethodGet, repositories, s.withProject(listRepositories)},
+		{http.MethodDelete, repositories + "/{repository}/tags/{tag}", s.withProject(deleteTag)},
 	}
 }
 
@@ -94,6 +118,16 @@ func answer[T any](w http.ResponseWriter, status int, value T) error {
 	w.WriteHeader(status)
 	_, _ = w.Write(append(data, '\n')) // a client that has left cannot be told
 	return nil
+}
+
+// reply answers with the results of a call.
+func reply[T any](w http.ResponseWriter) func(T, error) error {
+	return func(value T, err error) error {
+		if err != nil {
+			return err
+		}
+		return answer(w, http.StatusOK, value)
+	}
 }
 
 // decode reads a request's body. An empty one is the zero value.
@@ -156,46 +190,4 @@ func (s *server) open(w http.ResponseWriter, r *http.Request) error {
 		state, _ := opened.State()
 		return answer(w, http.StatusOK, state)
 	})(w, r)
-}
-
-func getState(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Request) error {
-	state, err := p.Look(r.Context())
-	if err != nil {
-		return err
-	}
-	return answer(w, http.StatusOK, state)
-}
-
-func (s *server) up(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Request) error {
-	request, err := decode[api.UpRequest](r)
-	if err != nil {
-		return err
-	}
-	if err := s.projects.checkEnv(request.Env); err != nil {
-		return err
-	}
-	return answer(w, http.StatusAccepted, p.Up(request.Env))
-}
-
-func down(p *supervisor.Supervisor, w http.ResponseWriter, _ *http.Request) error {
-	return answer(w, http.StatusAccepted, p.Down())
-}
-
-func release(p *supervisor.Supervisor, _ http.ResponseWriter, r *http.Request) error {
-	return p.Release(r.Context())
-}
-
-func runDoctor(p *supervisor.Supervisor, _ http.ResponseWriter, _ *http.Request) error {
-	p.RunDoctor()
-	return nil
-}
-
-func rebuild(p *supervisor.Supervisor, _ http.ResponseWriter, r *http.Request) error {
-	return p.Rebuild(r.Context(), r.PathValue("name"))
-}
-
-func setEnabled(enabled bool) projectHandler {
-	return func(p *supervisor.Supervisor, _ http.ResponseWriter, r *http.Request) error {
-		return p.SetEnabled(r.Context(), r.PathValue("name"), enabled)
-	}
 }

@@ -37,6 +37,15 @@ func getLogs(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Request) e
 	return answer(w, http.StatusOK, p.Logs.Read(query).Lines)
 }
 
+// openStream returns a function that sends a value as one line, and reports whether the client is still there.
+func openStream[T any](w http.ResponseWriter) func(T) bool {
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	encoder := json.NewEncoder(w)
+	return func(value T) bool {
+		return encoder.Encode(value) == nil && http.NewResponseController(w).Flush() == nil
+	}
+}
+
 // streamEvents pulls the newest state whenever the client is ready for it. Nothing is
 // queued for a client, so one that stalls holds up nobody and costs no memory.
 func streamEvents(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Request) error {
@@ -46,8 +55,7 @@ func streamEvents(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Reque
 	}
 	withLogs := r.URL.Query().Get("logs") == "true"
 	defer p.Attend()()
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	encoder := json.NewEncoder(w)
+	send := openStream[api.Event](w)
 
 	var sent api.Project
 	for connected := true; connected; time.Sleep(eventSpacing) {
@@ -62,7 +70,7 @@ func streamEvents(p *supervisor.Supervisor, w http.ResponseWriter, r *http.Reque
 			event.Logs, query.After, query.Tail = page.Lines, page.Last, 0
 		}
 		if event.Project != nil || len(event.Logs) > 0 {
-			connected = encoder.Encode(event) == nil && http.NewResponseController(w).Flush() == nil
+			connected = send(event)
 		}
 		select {
 		case <-changed:

@@ -3,7 +3,9 @@ package services
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -137,6 +139,9 @@ func (d *draft) paths(items []yamldoc.Value) []string {
 func (l *loader) chooseImage(d *draft, entry yamldoc.Value, m *yamldoc.Map, fallback defaults) {
 	image, registry := m.Get("image"), m.Get("registry")
 	built := m.Get("build").Bool(fallback.build)
+	if choice, chosen := l.built[d.Name]; chosen && choice != built && !image.IsSet() {
+		built, d.SourceChosen = choice, true
+	}
 	fields := registry.Map()
 	fields.Get("prefix") // accepted; only the catalog's has an effect
 	from := readRemote(fields, fallback.remote)
@@ -149,8 +154,14 @@ func (l *loader) chooseImage(d *draft, entry yamldoc.Value, m *yamldoc.Map, fall
 		d.Source, d.Image = Pinned, readPin(image)
 	case built:
 		d.Source = Built
+		if from.endpoint != "" || l.env[endpointVariable] != "" {
+			d.OtherSource = Pulled
+		}
 	default:
 		l.choosePull(d, entry, from)
+		if _, err := os.Stat(filepath.Join(d.Dir, ServiceFile)); err == nil {
+			d.OtherSource = Built
+		}
 	}
 }
 
@@ -174,7 +185,7 @@ func (l *loader) choosePull(d *draft, entry yamldoc.Value, from remote) {
 		}
 		return value
 	}
-	endpoint := fromEnv(from.endpoint, "DOCKER_REGISTRY", registryEndpoint)
+	endpoint := fromEnv(from.endpoint, endpointVariable, registryEndpoint)
 	if endpoint == "" {
 		d.Source = Unresolved
 		if d.Enabled {

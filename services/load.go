@@ -27,13 +27,17 @@ const (
 	defaultFile  = "services.default.yaml"
 )
 
-const profileVariable = "LOK8S_SERVICE_CONFIG"
+const (
+	profileVariable  = "LOK8S_SERVICE_CONFIG"
+	endpointVariable = "DOCKER_REGISTRY"
+)
 
 // loader is one reading of a project's services.
 type loader struct {
 	project project.Project
 	env     proc.Env
 	inputs  *project.Inputs
+	built   map[string]bool
 	// variables holds the names that the result depends on.
 	variables map[string]bool
 }
@@ -43,7 +47,12 @@ type loader struct {
 // once. An error in services.yaml gives a nil catalog; one in a lok8s.yaml is also
 // in that service's Problems, and the other services are whole.
 func Load(p project.Project, defaultPrefix string, env proc.Env, inputs *project.Inputs) (*Catalog, finding.List) {
-	l := loader{project: p, env: env, inputs: inputs, variables: map[string]bool{}}
+	return LoadChosen(p, defaultPrefix, env, nil, inputs)
+}
+
+// LoadChosen is Load for a user who wants some services built (true) or pulled (false), whatever the file says.
+func LoadChosen(p project.Project, defaultPrefix string, env proc.Env, built map[string]bool, inputs *project.Inputs) (*Catalog, finding.List) {
+	l := loader{project: p, env: env, inputs: inputs, built: built, variables: map[string]bool{}}
 	catalog := &Catalog{Prefix: cmp.Or(defaultPrefix, spec.BuildHost), ParallelPulls: 1}
 	reader := newReader("the services")
 	reader.Variable = l.variable

@@ -40,6 +40,9 @@ type Service struct {
 	Pos     finding.Pos
 	Enabled bool
 	Source  Source
+	// OtherSource is the one that a user may choose instead, and SourceChosen is set when they have.
+	OtherSource  Source
+	SourceChosen bool
 	// Image replaces <prefix>/<name> in the manifests of a pinned or pulled service.
 	Image string
 	// RemoteImage is where a pulled service's image is fetched from.

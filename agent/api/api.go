@@ -49,6 +49,13 @@ type SourceRequest struct {
 	Source ServiceSource `json:"source"`
 }
 
+// HookRequest acts on the project's objects that carry all of the labels in Selector.
+type HookRequest struct {
+	// Action is recreate, restart or apply.
+	Action   string            `json:"action"`
+	Selector map[string]string `json:"selector"`
+}
+
 // StopRequest ends the agent. Clusters keep running.
 type StopRequest struct {
 	// KeepTilt leaves each Tilt running, for the agent that takes over.

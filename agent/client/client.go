@@ -73,7 +73,7 @@ func (c *Client) Open(ctx context.Context, request api.OpenRequest) (*Project, e
 	return c.Project(opened.ID), nil
 }
 
-func jsonBody[T api.OpenRequest | api.UpRequest | api.StopRequest | api.Switch | api.SourceRequest | api.Forward](request T) io.Reader {
+func jsonBody[T api.OpenRequest | api.UpRequest | api.StopRequest | api.Switch | api.SourceRequest | api.Forward | api.HookRequest](request T) io.Reader {
 	data, _ := json.Marshal(request) // these types always encode
 	return bytes.NewReader(data)
 }

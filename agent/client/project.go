@@ -79,6 +79,11 @@ func (p *Project) SetHold(ctx context.Context, held bool) error {
 	return p.client.post(ctx, p.path+"/hold", jsonBody(api.Switch{On: held}))
 }
 
+// RunHookAction does what a hook with do and targets does, and names the objects that it acted on.
+func (p *Project) RunHookAction(ctx context.Context, request api.HookRequest) ([]string, error) {
+	return call[[]string](ctx, p.client, http.MethodPost, p.path+"/hooks", jsonBody(request))
+}
+
 // SetNotify switches desktop notifications on or off.
 func (p *Project) SetNotify(ctx context.Context, on bool) error {
 	return p.client.post(ctx, p.path+"/notify", jsonBody(api.Switch{On: on}))

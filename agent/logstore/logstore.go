@@ -12,8 +12,10 @@ import (
 )
 
 // Each service has its own budget, so that a noisy one cannot push out the others' lines.
+// With very many services, each gets an equal share of the total instead.
 const (
 	bytesPerService = 512 << 10
+	bytesInTotal    = 24 << 20
 	maxLineBytes    = 8 << 10
 	// lineOverhead is about what a line costs beside its text.
 	lineOverhead = 96
@@ -45,7 +47,7 @@ func (s *Store) Append(lines ...api.LogLine) {
 		if s.services[line.Service] == nil {
 			s.services[line.Service] = &backlog{}
 		}
-		s.services[line.Service].add(line)
+		s.services[line.Service].add(line, min(bytesPerService, bytesInTotal/len(s.services)))
 	}
 	if s.grown != nil {
 		close(s.grown)
@@ -62,10 +64,10 @@ func shorten(text string) string {
 	return strings.ToValidUTF8(plain[:min(len(plain), maxLineBytes)], "") + "…"
 }
 
-func (b *backlog) add(line api.LogLine) {
+func (b *backlog) add(line api.LogLine, budget int) {
 	b.lines = append(b.lines, line)
 	b.bytes += len(line.Text) + lineOverhead
-	for b.bytes > bytesPerService {
+	for b.bytes > budget {
 		b.bytes -= len(b.lines[0].Text) + lineOverhead
 		b.lines[0] = api.LogLine{}
 		b.lines = b.lines[1:]

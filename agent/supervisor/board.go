@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
-	"lok8s.dev/lo/services/deploy"
+	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/services/tilt"
 )
@@ -24,12 +25,26 @@ type facts struct {
 	record   intent.Record
 	watchers int
 
-	// The files. good and plan are from the last reading without errors; problems is from the last of all.
+	// The files. good and settled are from the last reading that was not blocked; problems is from the last of all.
 	read     bool
 	good     *desired.Reading
-	plan     deploy.Plan
+	settled  desired.Settlement
 	problems finding.List
 	inputs   inputs
+	domains  []string
+	// gitSettling lasts from when git is seen to be at real work until Tilt has been told of the result.
+	gitBusy, gitSettling bool
+
+	// The services. deployed is nil before the first deploy, and pulling is set while the cache registry is there to fill.
+	deployed map[string]services.Service
+	pulling  bool
+	pulls    map[pullKey]pull
+	history  history
+	causes   map[podID]string
+
+	// The forwards that have a keeper, and what each that listens last reported.
+	keptForwards map[intent.Forward]bool
+	forwarding   map[intent.Forward]string
 
 	// The cluster. observeErr is set while Docker does not answer.
 	observed   driver.Observed
@@ -37,6 +52,7 @@ type facts struct {
 	observeErr error
 	registries []api.Registry
 	checks     []api.Check
+	usage      []api.Usage
 	pending    []driver.Change
 	operation  *api.Operation
 	// performing is the ID of the operation that is being worked on; a later one may be queued.
@@ -112,6 +128,14 @@ func (b *board) await(ctx context.Context, condition func(facts) bool) (facts, e
 	}
 }
 
+// within waits for the condition up to limit, and reports whether it was met.
+func (b *board) within(ctx context.Context, limit time.Duration, condition func(facts) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_, err := b.await(ctx, condition)
+	return err == nil
+}
+
 // while returns a context that ends when the condition stops holding.
 func (b *board) while(ctx context.Context, condition func(facts) bool) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -120,6 +144,20 @@ func (b *board) while(ctx context.Context, condition func(facts) bool) (context.
 		_, _ = b.await(ctx, func(f facts) bool { return !condition(f) })
 	}()
 	return ctx, cancel
+}
+
+// withEntry returns a changed copy, since a map on the board is never changed in place.
+func withEntry[K comparable, V any](entries map[K]V, key K, value V) map[K]V {
+	changed := make(map[K]V, len(entries)+1)
+	maps.Copy(changed, entries)
+	changed[key] = value
+	return changed
+}
+
+func withoutEntry[K comparable, V any](entries map[K]V, key K) map[K]V {
+	rest := maps.Clone(entries)
+	delete(rest, key)
+	return rest
 }
 
 // nudge asks a worker to do its job once more. Requests merge while it is busy.

@@ -29,7 +29,7 @@ func (s *Supervisor) followChecks(ctx context.Context) {
 		var checks []api.Check
 		for _, result := range doctor.Run(ctx, DoctorSubject(now.domain, now.env)) {
 			checks = append(checks, api.Check{
-				Name: result.Name, Status: api.CheckStatus(result.Status), Message: result.Message, Remedy: result.Remedy,
+				Name: result.Name, Status: api.CheckStatus(result.Status), Message: result.Message, Remedy: result.Remedy, Fixable: result.Fixable,
 			})
 		}
 		s.board.update(func(f *facts) { f.checks = checks })

@@ -3,8 +3,11 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -14,8 +17,10 @@ import (
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/clusters/spec"
+	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/deploy"
 	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/services/tilt"
@@ -38,11 +43,27 @@ func (d *deployment) serving() bool { return d.binary.Path != "" }
 // TiltDir holds a cluster's Tiltfile and Tilt's own files.
 func TiltDir(store intent.Store) string { return filepath.Join(store.Dir, "tilt") }
 
-// TiltConfig is what Tilt is given for a plan.
-func TiltConfig(domain project.Domain, env proc.Env, state desired.State, plan deploy.Plan) tilt.Config {
+// TiltConfig is what an up in env would give Tilt, or nil if the findings keep it from that.
+func TiltConfig(domain project.Domain, env proc.Env) (*tilt.Config, finding.List) {
+	store := intent.For(domain, env)
+	record, err := store.Read()
+	reading := desired.Read(domain, env, record.Choices)
+	settled := reading.Settle(desired.Situation{Choices: record.Choices, Salt: record.Salt})
+	if settled.Findings.Add(finding.From(err)...); settled.Findings.HasErrors() {
+		return nil, settled.Findings
+	}
+	config := generate(domain, store, reading, settled.Plan)
+	return &config, settled.Findings
+}
+
+func generate(domain project.Domain, store intent.Store, reading desired.Reading, plan deploy.Plan) tilt.Config {
+	self, err := os.Executable()
+	if err != nil {
+		self = "lo"
+	}
 	return tilt.Generate(plan, tilt.Options{
-		Dir: TiltDir(intent.For(domain, env)), ImageLabels: docker.Labels{docker.LabelCluster: domain.ID()},
-		Root: domain.Root, Manifests: state.Render.Manifests,
+		Dir: TiltDir(store), ImageLabels: docker.Labels{docker.LabelCluster: domain.ID()},
+		Root: domain.Root, Manifests: reading.Render.Manifests, Lo: []string{self, "--domain=" + domain.Name},
 	})
 }
 
@@ -54,6 +75,8 @@ func (s *Supervisor) startServing(ctx context.Context, binary tilt.Binary) error
 	if s.board.get().process == nil {
 		s.dismissKeeper()
 	}
+	s.board.update(func(f *facts) { f.pulling = true })
+	s.settleAgain() // with the images that have been pulled since the files were read
 	return s.deploy(ctx)
 }
 
@@ -63,8 +86,8 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 	now := s.board.get()
 	if now.good != nil {
 		err := s.remember(ctx, func(record *intent.Record) {
-			record.Files, record.Variables = now.good.OptionalFiles(), now.good.Variables(now.env)
-			record.Toggles = liveToggles(record.Toggles, now.good.Catalog)
+			record.Files, record.Variables = now.good.OptionalFiles(record.Files), now.good.Variables(now.env)
+			record.Choices = now.good.Standing(record.Choices)
 		})
 		if err != nil {
 			return err
@@ -75,6 +98,12 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 		if err := s.writeTiltfile(ctx, now); err != nil {
 			return err
 		}
+		deployed := map[string]services.Service{}
+		maps.Copy(deployed, now.deployed)
+		for _, service := range now.settled.Taken {
+			deployed[service.Name] = service
+		}
+		s.board.update(func(f *facts) { f.deployed = deployed })
 	}
 	return s.keepTilt(ctx)
 }
@@ -83,11 +112,11 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 // Kubernetes' core group, so only a failure there is returned. The others may be waiting
 // for an operator that Tilt has yet to deploy: their failure is posted, and tried again.
 func (s *Supervisor) applyKept(ctx context.Context, now facts) error {
-	if now.applyErr == nil && reflect.DeepEqual(now.plan.Kept, s.deployment.kept) {
+	if now.applyErr == nil && reflect.DeepEqual(now.settled.Plan.Kept, s.deployment.kept) {
 		return nil
 	}
 	var core, others []*unstructured.Unstructured
-	for _, object := range now.plan.Kept {
+	for _, object := range now.settled.Plan.Kept {
 		if object.GroupVersionKind().Group == "" {
 			core = append(core, object)
 		} else {
@@ -96,7 +125,7 @@ func (s *Supervisor) applyKept(ctx context.Context, now facts) error {
 	}
 	coreErr := s.apply(ctx, now, core)
 	err := errors.Join(coreErr, s.apply(ctx, now, others))
-	s.deployment.kept = now.plan.Kept
+	s.deployment.kept = now.settled.Plan.Kept
 	s.board.update(func(f *facts) { f.applyErr = err })
 	if err != nil && now.applyErr == nil {
 		s.reread.send() // starts the retries
@@ -134,7 +163,9 @@ func (s *Supervisor) finishApplying(ctx context.Context) error {
 }
 
 func (s *Supervisor) writeTiltfile(ctx context.Context, now facts) error {
-	config := TiltConfig(s.domain, now.env, now.good.State, now.plan)
+	plan := now.settled.Plan
+	plan.Hooks = slices.DeleteFunc(slices.Clone(plan.Hooks), func(hook deploy.Hook) bool { return !now.approves(hook) })
+	config := generate(s.domain, s.store, *now.good, plan)
 	changed, err := config.Write(TiltDir(s.store))
 	if err != nil {
 		return err

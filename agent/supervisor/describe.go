@@ -7,7 +7,6 @@ import (
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/clusters/driver"
 	"lok8s.dev/lo/clusters/intent"
-	"lok8s.dev/lo/clusters/registry"
 	"lok8s.dev/lo/internal/finding"
 )
 
@@ -18,6 +17,7 @@ func describe(f facts) api.Project {
 		Cluster: describeCluster(f), Services: describeServices(f),
 		Registries: orEmpty(f.registries), Checks: orEmpty(f.checks),
 		Problems: orEmpty(slices.Concat(f.problems, finding.From(f.servingProblem())).Sorted()), Pending: []api.Change{},
+		Hold: f.hold(), Notify: f.record.Notify, Forwards: describeForwards(f), Domains: orEmpty(f.domains),
 	}
 	if f.process != nil {
 		project.Tilt = api.Tilt{Running: true, PID: f.process.PID()}
@@ -27,7 +27,21 @@ func describe(f facts) api.Project {
 	for _, change := range f.pending {
 		project.Pending = append(project.Pending, api.Change{Destructive: change.Impact == driver.Destructive, Summary: change.Summary})
 	}
+	for _, hook := range f.unapprovedHooks() {
+		if f.process != nil {
+			project.Pending = append(project.Pending, api.Change{Summary: "let the hook " + hook.Title() + " run on this machine: " + hook.Command})
+		}
+	}
 	project.Phase = phaseOf(f, project.Services)
+	return project
+}
+
+// Recorded describes a project that is not open, from its record alone.
+func Recorded(record intent.Record) api.Project {
+	project := describe(facts{domain: record.Target(), record: record})
+	if project.Phase = api.PhaseDown; record.Want != intent.Down {
+		project.Phase = api.PhaseProvisioned
+	}
 	return project
 }
 
@@ -87,7 +101,7 @@ var clusterStates = map[driver.State]api.ClusterState{
 }
 
 func describeCluster(f facts) api.Cluster {
-	cluster := api.Cluster{Name: f.domain.Name, Driver: "?", State: api.ClusterUnknown, Nodes: []api.Node{}, Volumes: []string{}}
+	cluster := api.Cluster{Name: f.domain.Name, Driver: "?", State: api.ClusterUnknown, Nodes: []api.Node{}, Volumes: []string{}, Usage: orEmpty(f.usage)}
 	if known := f.spec(); known != nil {
 		cluster.Name, cluster.Driver = known.Metadata.Name, string(known.Kind)
 	}
@@ -107,15 +121,4 @@ func describeCluster(f facts) api.Cluster {
 		}
 	}
 	return cluster
-}
-
-func describeRegistries(statuses []registry.Status) []api.Registry {
-	registries := make([]api.Registry, len(statuses))
-	for i, status := range statuses {
-		registries[i] = api.Registry{
-			Name: status.Name, IP: status.IP.String(), Host: status.Host, Upstream: status.Upstream, TLS: status.TLS,
-			Shared: status.Scope == registry.ScopeShared, State: api.RegistryState(status.State), Repositories: status.Repositories, SizeBytes: status.SizeBytes,
-		}
-	}
-	return registries
 }

@@ -16,6 +16,8 @@ import (
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/project/projecttest"
+	"lok8s.dev/lo/services"
+	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/services/tilt"
 )
 
@@ -46,10 +48,15 @@ func upAndWell(t *testing.T) facts {
 			{Name: "api", Phase: tilt.Live}, {Name: "mailer", Phase: tilt.Live}, {Name: "db", Phase: tilt.Live},
 		}},
 	}
-	reading, plan, problems := assess(f, attended)
-	projecttest.Expect(t, problems)
-	f.good, f.plan, f.record.Files = &reading, plan, reading.OptionalFiles()
+	reading, settled := assess(f, attended, nil)
+	projecttest.Expect(t, settled.Findings)
+	f.good, f.settled, f.record.Files = &reading, settled, reading.OptionalFiles(nil)
 	return f
+}
+
+func problemsOf(f facts, asked attendance) finding.List {
+	_, settled := assess(f, asked, nil)
+	return settled.Findings
 }
 
 func summary(state api.Project) string {
@@ -71,7 +78,7 @@ func TestDescribe(t *testing.T) {
 		"degraded | api live | old off | db live":                         func(f *facts) { f.provisionErr = errors.New("the name is taken") },
 		"updating | api live | old off | db live":                         func(f *facts) { f.tiltState.Loaded = "old" },
 		"updating | api live | old off | db waiting":                      func(f *facts) { f.tiltState.Resources = f.tiltState.Resources[:2] },
-		"ready | api live | mailer live | db live":                        func(f *facts) { f.good = nil }, // started on a broken file
+		"ready | api live | mailer live | db live":                        func(f *facts) { f.good, f.settled = nil, desired.Settlement{} }, // started on a broken file
 		"degraded | api waiting for Tilt | old off | db waiting for Tilt": func(f *facts) { f.process = nil },
 		"failed | api waiting for Tilt | old off | db waiting for Tilt":   func(f *facts) { f.process, f.operation = nil, failed },
 		"starting | api waiting for the cluster | old off | db waiting for the cluster": func(f *facts) {
@@ -98,10 +105,10 @@ func TestAFileThatIsGoneIsAnErrorUntilTheUserAsks(t *testing.T) {
 		if err := os.Remove(filepath.Join(f.domain.Root, name)); err != nil {
 			t.Fatal(err)
 		}
-		if _, _, problems := assess(f, unattended); !problems.HasErrors() || !strings.Contains(problems.Error(), name+": the file is gone") {
+		if problems := problemsOf(f, unattended); !problems.HasErrors() || !strings.Contains(problems.Error(), name+": the file is gone") {
 			t.Errorf("without %s, unattended: %v", name, problems)
 		}
-		if _, _, problems := assess(f, attended); problems.HasErrors() {
+		if problems := problemsOf(f, attended); problems.HasErrors() {
 			t.Errorf("without %s, after lo up: %v", name, problems)
 		}
 	}
@@ -112,18 +119,34 @@ func TestABuildWithoutItsDockerfileIsRefusedBeforeTiltSeesIt(t *testing.T) {
 	if err := os.Remove(filepath.Join(f.domain.Root, "api/Dockerfile")); err != nil {
 		t.Fatal(err)
 	}
-	_, _, problems := assess(f, attended)
-	projecttest.Expect(t, problems, "warning api/lok8s.yaml", "error api/lok8s.yaml ... api cannot be built without ... api/Dockerfile")
+	problems := problemsOf(f, attended)
+	projecttest.Expect(t, problems, "error api/lok8s.yaml ... api cannot be built without ... api/Dockerfile", "warning api/lok8s.yaml")
+}
+
+func TestANewAgentLeavesAServiceWithABrokenFileAlone(t *testing.T) {
+	f := upAndWell(t)
+	if err := os.WriteFile(filepath.Join(f.domain.Root, "api/lok8s.yaml"), []byte("build: ["), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, settled := assess(f, unattended, nil); !settled.Blocked {
+		t.Error("it would deploy without knowing how api ran")
+	}
+	f.deployed = map[string]services.Service{"api": f.settled.Services[0]}
+	reading, settled := assess(f, unattended, nil)
+	f.good, f.settled = &reading, settled
+	if got := summary(describe(f)); settled.Blocked || len(settled.Plan.Resources) != 3 || !strings.HasPrefix(got, "degraded | api failed api/lok8s.yaml:") {
+		t.Errorf("knowing it: blocked %v, %d resources, %s", settled.Blocked, len(settled.Plan.Resources), got)
+	}
 }
 
 func TestAShellThatLacksAVariableCannotUndoIt(t *testing.T) {
 	f := upAndWell(t)
 	f.record.Variables, f.env = f.good.Variables(f.env), nil
-	if _, _, problems := assess(f, attended); !problems.HasErrors() || !strings.Contains(problems.Error(), "deployed with SPACE") {
+	if problems := problemsOf(f, attended); !problems.HasErrors() || !strings.Contains(problems.Error(), "deployed with SPACE") {
 		t.Errorf("while up: %v", problems)
 	}
 	f.record.Want = intent.Down
-	if _, _, problems := assess(f, attended); problems.HasErrors() {
+	if problems := problemsOf(f, attended); problems.HasErrors() {
 		t.Errorf("while down: %v", problems)
 	}
 }

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,8 +9,6 @@ import (
 
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/finding"
-	"lok8s.dev/lo/services"
-	"lok8s.dev/lo/services/deploy"
 	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/watch"
 )
@@ -29,6 +26,11 @@ func (s *Supervisor) followFiles(ctx context.Context) {
 	}
 	defer watcher.Close()
 	for {
+		// Halfway through a rebase the files are nobody's wish. The first reading is only looked at.
+		_, _ = s.board.await(ctx, func(f facts) bool { return !f.gitBusy || !f.read })
+		if ctx.Err() != nil {
+			return
+		}
 		s.sync(ctx)
 		now := s.board.get()
 		watcher.Set(now.inputs.paths, now.inputs.since)
@@ -87,64 +89,71 @@ func (s *Supervisor) readFiles(asked attendance) error {
 	since := time.Now()
 	recordErr := s.loadRecord()
 	now := s.board.get()
-	reading, plan, problems := assess(now, asked)
-	problems.Add(finding.From(recordErr)...)
+	reading, settled := assess(now, asked, finding.From(recordErr))
+	domains := domainNames(now)
 	s.board.update(func(f *facts) {
-		f.read, f.problems, f.inputs = true, problems.Sorted(), inputs{reading.Inputs, since}
-		if !problems.HasErrors() {
-			f.good, f.plan = &reading, plan
+		f.read, f.problems, f.inputs, f.domains = true, settled.Findings, inputs{reading.Inputs, since}, domains
+		if !settled.Blocked {
+			f.good, f.settled = &reading, settled
 		}
 	})
 	s.probeRegistries.send()
-	return problems.Sorted().Err()
+	if !settled.Blocked {
+		return nil
+	}
+	s.settleAgain() // a choice or a pull still counts
+	return settled.Findings
 }
 
-// assess reads the files and finds all that stands in the way of running them.
-func assess(now facts, asked attendance) (reading desired.Reading, plan deploy.Plan, problems finding.List) {
-	reading = desired.Read(now.domain, now.env)
-	problems = slices.Clone(reading.Findings)
-	if reading.Cluster != nil {
-		problems.Add(reading.Cluster.Unsupported...)
-	}
-	if asked == unattended && now.record.Want == intent.Up {
-		for _, path := range reading.Gone(now.record.Files) {
-			file := now.domain.Rel(path)
-			if !slices.ContainsFunc(problems, func(f finding.Finding) bool { return f.File == file && f.Severity == finding.Error }) {
-				problems.Add(finding.Errorf(finding.Pos{File: file}, "the file is gone or empty").
-					WithHint("Put it back or, if you meant that, run lo up."))
-			}
+// settleAgain plans the last good reading in the present situation. The caller holds syncing.
+func (s *Supervisor) settleAgain() {
+	if now := s.board.get(); now.good != nil {
+		if settled := now.good.Settle(now.situation()); !settled.Blocked {
+			s.board.update(func(f *facts) { f.settled = settled })
 		}
 	}
-	if problems.HasErrors() {
-		return reading, plan, problems
+}
+
+func (f facts) situation() desired.Situation {
+	situation := desired.Situation{Choices: f.record.Choices, Salt: f.record.Salt, BuildEnv: f.env.With(nil), Deployed: f.deployed}
+	if f.pulling {
+		situation.Uncached = f.uncached
+	}
+	return situation
+}
+
+// assess reads the files, and adds to errors all else that stands in the way of running them.
+func assess(now facts, asked attendance, errors finding.List) (desired.Reading, desired.Settlement) {
+	reading := desired.Read(now.domain, now.env, now.record.Choices)
+	if reading.Cluster != nil {
+		errors.Add(reading.Cluster.Unsupported...)
+	}
+	keptUp := asked == unattended && now.record.Want == intent.Up
+	for _, path := range reading.Gone(now.record.Files) {
+		file := now.domain.Rel(path)
+		told := slices.ContainsFunc(reading.Findings, func(f finding.Finding) bool { return f.File == file && f.Severity == finding.Error })
+		if keptUp && !told {
+			errors.Add(finding.Errorf(finding.Pos{File: file}, "the file is gone or empty").
+				WithHint("Put it back or, if you meant that, run lo up."))
+		}
 	}
 	if lost := reading.Lost(now.record.Variables, now.env); len(lost) > 0 && now.record.Want != intent.Down {
-		problems.Add(finding.Failf("what runs was deployed with %s, which is not set here", strings.Join(lost, ", ")).
+		errors.Add(finding.Failf("what runs was deployed with %s, which is not set here", strings.Join(lost, ", ")).
 			WithHint("Values are never stored. Export it, even as empty, and run lo up."))
 	}
-	plan, found := planFor(reading.State, now)
-	return reading, plan, append(problems, found...)
+	// The errors stay with the reading, so that settling it again comes to the same result.
+	reading.Findings = slices.Concat(reading.Findings, errors)
+	settled := reading.Settle(now.situation())
+	// A new agent does not know how a faulty service was last deployed, and must not take it away.
+	settled.Blocked = settled.Blocked || keptUp && now.deployed == nil && slices.ContainsFunc(settled.Services, settled.Hinders)
+	return reading, settled
 }
 
-// planFor plans with the user's toggles, and refuses builds that lack something.
-func planFor(state desired.State, now facts) (deploy.Plan, finding.List) {
-	plan, problems := state.Plan(now.record.Toggles)
-	for _, service := range state.Services(now.record.Toggles) {
-		if service.Enabled {
-			problems.Add(service.Obstacles(now.env)...)
-		}
+func domainNames(now facts) []string {
+	domains, _ := now.domain.Domains() // an unreadable directory is among the reading's problems
+	names := []string{}
+	for _, domain := range domains {
+		names = append(names, domain.Name)
 	}
-	return plan, problems
-}
-
-// liveToggles drops the toggles that services.yaml has caught up with, so that the
-// file decides again from then on.
-func liveToggles(toggles map[string]bool, catalog *services.Catalog) map[string]bool {
-	live := maps.Clone(toggles)
-	for _, service := range catalog.Services {
-		if enabled, toggled := live[service.Name]; toggled && enabled == service.Enabled {
-			delete(live, service.Name)
-		}
-	}
-	return live
+	return names
 }

@@ -66,7 +66,10 @@ func (s *Supervisor) stopTilt(ctx context.Context) error {
 	defer s.syncing.Unlock()
 	s.dismissKeeper()
 	s.deployment = deployment{}
-	s.board.update(func(f *facts) { f.provisionErr, f.applyErr, f.deployErr, f.tiltfile = nil, nil, nil, "" })
+	s.board.update(func(f *facts) {
+		f.provisionErr, f.applyErr, f.deployErr, f.tiltfile = nil, nil, nil, ""
+		f.deployed, f.pulling = nil, false
+	})
 	return tilt.StopOrphan(ctx, TiltDir(s.store))
 }
 
@@ -108,9 +111,10 @@ func (s *Supervisor) runTilt(ctx context.Context, launch tilt.Launch) error {
 	defer cancel()
 	// Both reconnect by themselves, and return only when the process or ctx ends.
 	followers.Go(func() {
-		_ = process.Watch(ctx, func(state tilt.State) { s.board.update(func(f *facts) { f.tiltState = state }) })
+		_ = process.Watch(ctx, s.postTiltState)
 	})
 	followers.Go(func() { _ = process.Logs(ctx, s.storeLogs) })
+	followers.Go(func() { s.passHold(ctx, process) })
 	select {
 	case <-process.Done():
 		return cmp.Or(process.Err(), tilt.ErrEnded)

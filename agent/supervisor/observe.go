@@ -11,6 +11,7 @@ import (
 	"lok8s.dev/lo/clusters/kube"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/clusters/spec"
+	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/services/tilt"
@@ -20,7 +21,6 @@ import (
 const (
 	calmPeriod     = time.Minute
 	troubledPeriod = 2 * time.Second
-	registryPeriod = 30 * time.Second
 	// lookSpacing keeps a burst of events from causing a look each.
 	lookSpacing = 200 * time.Millisecond
 	lookLimit   = 15 * time.Second
@@ -112,6 +112,20 @@ func (s *Supervisor) kubeconfigPath() string {
 	return provision.Open(s.domain, s.board.get().env).KubeconfigPath()
 }
 
+// Kube connects to the cluster, or says why there is none to ask. The caller closes the client.
+func (s *Supervisor) Kube(ctx context.Context) (*kube.Client, error) {
+	now, err := s.board.await(ctx, facts.known)
+	switch {
+	case err != nil:
+		return nil, err
+	case now.observeErr != nil:
+		return nil, now.observeErr
+	case now.observed.State == driver.Absent || now.observed.State == driver.Stopped:
+		return nil, finding.Failf("the cluster is not running").WithHint("Run lo up.")
+	}
+	return s.connect()
+}
+
 func (s *Supervisor) connect() (*kube.Client, error) {
 	kubeconfig, err := os.ReadFile(s.kubeconfigPath())
 	if err != nil {
@@ -126,23 +140,4 @@ func (f facts) spec() *spec.Cluster {
 		return f.good.Cluster
 	}
 	return f.record.Spec
-}
-
-func (s *Supervisor) followRegistries(ctx context.Context) {
-	for ; ; sleep(ctx, time.Second) {
-		now, err := s.board.await(ctx, func(f facts) bool { return f.attended() && f.spec() != nil })
-		if err != nil {
-			return
-		}
-		limited, cancel := context.WithTimeout(ctx, lookLimit)
-		cluster := provision.Open(s.domain, now.env)
-		statuses, err := cluster.Registries(limited, now.spec())
-		cluster.Close()
-		cancel()
-		// While Docker does not answer, the last answer stands.
-		if err == nil {
-			s.board.update(func(f *facts) { f.registries = describeRegistries(statuses) })
-		}
-		s.probeRegistries.wait(ctx, registryPeriod)
-	}
 }

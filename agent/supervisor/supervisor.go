@@ -55,7 +55,7 @@ func Open(domain project.Domain, env proc.Env, log *slog.Logger) *Supervisor {
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, work := range []func(context.Context){
 		s.followFiles, s.followCluster, s.followDocker, s.followKind("Node"), s.followKind("PersistentVolumeClaim"),
-		s.followRegistries, s.followChecks,
+		s.followRegistries, s.followChecks, s.followUsage, s.followGit, s.followPulls, s.followCauses, s.followForwards, s.followHealth,
 	} {
 		s.workers.Go(func() { work(s.life) })
 	}
@@ -72,7 +72,7 @@ func Resume(domain project.Domain, remembered proc.Env, log *slog.Logger) *Super
 
 // Offer hands over a client's environment. A project that is up keeps the one of its last Up.
 func (s *Supervisor) Offer(env proc.Env) {
-	if !s.Busy() {
+	if now := s.board.get(); now.record.Want != intent.Up && !now.operation.Running() {
 		s.setEnv(env)
 	}
 }
@@ -115,7 +115,7 @@ func (s *Supervisor) Attend() (leave func()) {
 // Busy reports whether the project needs its supervisor even with no client.
 func (s *Supervisor) Busy() bool {
 	now := s.board.get()
-	return now.record.Want == intent.Up || now.operation.Running()
+	return now.record.Want == intent.Up || now.operation.Running() || len(now.keptForwards) > 0
 }
 
 // Close cancels the operation under way and leaves the cluster running.
@@ -134,10 +134,14 @@ func (s *Supervisor) Close(keepTilt bool) {
 
 // say tells of something that the agent did, in the project's log and in its own.
 func (s *Supervisor) say(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	s.log.Info(text)
+	s.sayOf("", fmt.Sprintf(format, args...))
+}
+
+// sayOf is say about one service.
+func (s *Supervisor) sayOf(service, text string) {
+	s.log.Info(text, "service", service)
 	for line := range strings.Lines(text) {
-		s.Logs.Append(api.LogLine{Time: time.Now(), Source: api.LogAgent, Text: line})
+		s.Logs.Append(api.LogLine{Time: time.Now(), Service: service, Source: api.LogAgent, Text: line})
 	}
 }
 

@@ -1,7 +1,9 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,23 +18,54 @@ import (
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/step"
+	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/tilt"
 )
 
-// Up brings the project up in env, and keeps it up. It returns once the operation has begun.
-func (s *Supervisor) Up(env proc.Env) api.Operation {
+// Up brings the project up and keeps it up. It returns once the operation has begun.
+func (s *Supervisor) Up(request api.UpRequest) api.Operation {
 	_, operation := s.begin(job{name: "up", kind: api.OperationUp, asked: attended, work: func(ctx context.Context, report step.Reporter) error {
-		if err := s.admit(ctx, env); err != nil {
+		if err := s.admit(ctx, request); err != nil {
 			return err
+		}
+		if request.Recreate {
+			if err := s.makeRoom(ctx, report); err != nil {
+				return err
+			}
 		}
 		return s.provision(ctx, attended, report)
 	}})
 	return operation
 }
 
-// admit takes env over and reads the files in it. A project that is up keeps its
+// makeRoom takes the cluster down if the spec asks for what only a new one can have.
+func (s *Supervisor) makeRoom(ctx context.Context, report step.Reporter) error {
+	now := s.board.get()
+	cluster := provision.Open(s.domain, now.env)
+	defer cluster.Close()
+	changes, err := cluster.Plan(ctx, now.spec())
+	if err != nil || !slices.ContainsFunc(changes, func(change driver.Change) bool { return change.Impact == driver.Destructive }) {
+		return err
+	}
+	return step.Run(ctx, []step.Step{
+		// A version that cannot be had must not cost the cluster that runs.
+		{Name: "new-image", Title: "New node image", Run: func(ctx context.Context, note step.Note) error {
+			engine, err := cluster.Engine(ctx)
+			if err != nil {
+				return err
+			}
+			return engine.EnsureImage(ctx, now.spec().Spec.Kubernetes.NodeImage(), note)
+		}},
+		{Name: "old-cluster", Title: "Delete the old cluster", Needs: []string{"new-image"}, Run: func(ctx context.Context, _ step.Note) error {
+			return s.down(ctx, func([]step.Status) {})
+		}},
+	}, report)
+}
+
+// admit takes the request's environment over and reads the files in it. A project that is up keeps its
 // environment unless the new one is known to do: a refused up changes nothing.
-func (s *Supervisor) admit(ctx context.Context, env proc.Env) error {
+func (s *Supervisor) admit(ctx context.Context, request api.UpRequest) error {
+	env := proc.Env(request.Env)
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
 	if err := s.loadRecord(); err != nil {
@@ -41,9 +74,9 @@ func (s *Supervisor) admit(ctx context.Context, env proc.Env) error {
 	if now := s.board.get(); now.record.Want == intent.Up && !maps.Equal(now.env, env) {
 		moved := !samePlaces(now.env, env)
 		now.env = env
-		reading, _, problems := assess(now, attended)
-		if err := problems.Sorted().Err(); err != nil {
-			return err
+		reading, settled := assess(now, attended, nil)
+		if settled.Blocked {
+			return settled.Findings
 		}
 		if moved {
 			cluster := provision.Open(s.domain, env)
@@ -54,7 +87,35 @@ func (s *Supervisor) admit(ctx context.Context, env proc.Env) error {
 		}
 	}
 	s.setEnv(env)
+	if err := s.readFiles(attended); err != nil {
+		return err
+	}
+	if err := s.grant(ctx, request.Services); err != nil {
+		return err
+	}
 	return s.readFiles(attended)
+}
+
+// grant records what an up asks for by being run: its services, the hooks as they are
+// written now, and that files which are gone are meant to be.
+func (s *Supervisor) grant(ctx context.Context, named []string) error {
+	now := s.board.get()
+	for _, name := range named {
+		if service, err := FindService(describeServices(now), name); err != nil {
+			return err
+		} else if !service.Listed {
+			return finding.Failf("%s is not listed in services.yaml, so it always runs", name)
+		}
+	}
+	wanted := now.good.WithNeeds(named)
+	return s.remember(ctx, func(record *intent.Record) {
+		if len(named) == 0 || record.Want != intent.Up {
+			record.Choices.Only = wanted
+		}
+		record.Choices = now.good.Standing(record.Choices.Switched(true, wanted...))
+		record.Approved, record.Files = now.good.HookDigests(), nil
+		record.Salt = cmp.Or(record.Salt, rand.Text())
+	})
 }
 
 // unattendedUp follows a saved spec, or the start of the agent. It makes safe changes
@@ -108,17 +169,23 @@ func (s *Supervisor) provision(ctx context.Context, asked attendance, report ste
 	var provisioned bool
 	cluster := provision.Open(s.domain, now.env)
 	defer cluster.Close()
+	first := provision.StepAPI
+	var pulls []step.Step
+	if slices.ContainsFunc(now.settled.Services, func(service services.Service) bool { return service.Enabled && service.Source == services.Pulled }) {
+		pulls = []step.Step{{Name: "pulls", Title: "Pulled images", Needs: []string{first}, Run: s.awaitPulls}}
+		first = "pulls"
+	}
 	result, err := cluster.Up(ctx, now.spec(), provision.UpOptions{
 		Want: intent.Up, SafeOnly: asked == unattended,
-		After: []step.Step{
-			{Name: "tilt", Title: "Tilt", Needs: []string{provision.StepAPI}, Timeout: 3 * time.Minute,
+		After: slices.Concat(pulls, []step.Step{
+			{Name: "tilt", Title: "Tilt", Needs: []string{first}, Timeout: 3 * time.Minute,
 				Run: func(ctx context.Context, note step.Note) error { return s.serve(ctx, binary, note) }},
 			{Name: "services", Title: "Services", Needs: []string{"tilt", provision.StepReady},
 				Run: func(ctx context.Context, note step.Note) error {
 					provisioned = true
 					return s.awaitServices(ctx, asked, note)
 				}},
-		},
+		}),
 	}, report)
 	s.board.update(func(f *facts) {
 		if provisioned {
@@ -199,8 +266,6 @@ func (s *Supervisor) retryFailed(ctx context.Context) error {
 			return fmt.Errorf("rebuilding %s: %w", resource.Name, err)
 		}
 	}
-	soon, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	_, _ = s.board.await(soon, func(f facts) bool { return !slices.ContainsFunc(f.tiltState.Resources, stale) })
+	s.board.within(ctx, loadPatience, func(f facts) bool { return !slices.ContainsFunc(f.tiltState.Resources, stale) })
 	return context.Cause(ctx)
 }

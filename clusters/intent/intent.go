@@ -57,8 +57,17 @@ type Record struct {
 	Files []string `json:"files,omitempty"`
 	// Spec is the last one that was provisioned.
 	Spec *spec.Cluster `json:"spec,omitempty"`
-	// Toggles holds the services that the user switched on or off against services.yaml.
-	Toggles map[string]bool `json:"toggles,omitempty"`
+
+	Choices  Choices   `json:"choices,omitzero"`
+	Forwards []Forward `json:"forwards,omitempty"`
+	// Held is set while the user holds rebuilds back.
+	Held bool `json:"held,omitempty"`
+	// Notify is set when the desktop is to be told of a service that breaks or recovers.
+	Notify bool `json:"notify,omitempty"`
+	// Approved holds the digests of the hooks that may run on this machine unattended.
+	Approved []string `json:"approved,omitempty"`
+	// Salt keys the digests of Secrets that pods are annotated with.
+	Salt string `json:"salt,omitempty"`
 }
 
 // Target is the domain that the record is about.

@@ -4,6 +4,7 @@ package desired
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,41 +12,38 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"lok8s.dev/lo/clusters/build"
+	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/services"
-	"lok8s.dev/lo/services/deploy"
 )
 
-// State is what the files ask for. Nothing changes it after Read.
-type State struct {
-	Cluster *spec.Cluster
-	Catalog *services.Catalog
-	Render  build.Output
-}
-
-// Reading is the outcome of one Read.
+// Reading is what the files ask for. Nothing changes it after Read.
 type Reading struct {
-	// State is whole unless Findings has an error; then its parts may be nil.
-	State
+	// Cluster and Catalog are nil when their files have errors.
+	Cluster  *spec.Cluster
+	Catalog  *services.Catalog
+	Render   build.Output
 	Findings finding.List
 	// Inputs lists every path that was looked at, whether or not it exists.
 	Inputs []string
+
+	project project.Project
 }
 
 // Read reads each file as far as it can, so that one run reports every problem.
 // It runs none of the project's code, and needs no Docker.
-func Read(domain project.Domain, env proc.Env) Reading {
-	var reading Reading
+func Read(domain project.Domain, env proc.Env, choices intent.Choices) Reading {
+	reading := Reading{project: domain.Project}
 	var inputs project.Inputs
 	var found finding.List
 
 	reading.Cluster, reading.Findings = spec.Load(domain, &inputs)
 	// A broken spec must not hide the problems in the other files.
 	cluster := cmp.Or(reading.Cluster, &spec.Cluster{})
-	reading.Catalog, found = services.Load(domain.Project, cmp.Or(cluster.Spec.Registries.Prefix, spec.BuildHost), env, &inputs)
+	reading.Catalog, found = services.LoadChosen(domain.Project, cmp.Or(cluster.Spec.Registries.Prefix, spec.BuildHost), env, choices.Built, &inputs)
 	reading.Findings.Add(found...)
 	reading.Render, found = build.Render(domain, cluster, env, &inputs)
 	reading.Findings.Add(found...)
@@ -59,52 +57,26 @@ func Read(domain project.Domain, env proc.Env) Reading {
 	return reading
 }
 
-// Assess plans the reading if it is whole, and returns every finding of both stages in order.
-func (r Reading) Assess(toggles map[string]bool) (deploy.Plan, finding.List) {
-	if r.Findings.HasErrors() {
-		return deploy.Plan{}, r.Findings.Sorted()
+// mentioned names the variables that the files use, whether or not they are set.
+func (r Reading) mentioned() []string {
+	names := slices.Clone(r.Render.Variables)
+	if r.Catalog != nil {
+		names = append(names, r.Catalog.Variables...)
 	}
-	plan, found := r.Plan(toggles)
-	return plan, slices.Concat(r.Findings, found).Sorted()
-}
-
-// Plan divides the manifests between our applier and Tilt. toggles switches services
-// on or off against services.yaml.
-func (s State) Plan(toggles map[string]bool) (deploy.Plan, finding.List) {
-	if s.Render.Missing {
-		return deploy.Plan{}, nil
-	}
-	catalog := *s.Catalog
-	catalog.Services = s.Services(toggles)
-	return deploy.Divide(&catalog, s.Render.Objects, s.Cluster.Spec.Cluster.Namespace)
-}
-
-// Services is the catalog's services with toggles applied.
-func (s State) Services(toggles map[string]bool) []services.Service {
-	all := slices.Clone(s.Catalog.Services)
-	for i, service := range all {
-		if enabled, toggled := toggles[service.Name]; toggled {
-			all[i].Enabled = enabled
-		}
-	}
-	return all
-}
-
-// Variables names the variables of env whose values went into the state or its builds.
-func (s State) Variables(env proc.Env) []string {
-	names := slices.DeleteFunc(slices.Concat(s.Catalog.Variables, s.Render.Variables), func(name string) bool {
-		_, set := env[name]
-		return !set
-	})
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// Lost returns those of an earlier state's Variables that the files still use and env lacks.
-func (s State) Lost(earlier []string, env proc.Env) []string {
-	return slices.DeleteFunc(slices.Clone(earlier), func(name string) bool {
+// Variables names the variables of env whose values went into the reading or its builds.
+func (r Reading) Variables(env proc.Env) []string {
+	return slices.Sorted(maps.Keys(env.Only(r.mentioned()...)))
+}
+
+// Lost returns those of an earlier reading's Variables that the files still use and env lacks.
+func (r Reading) Lost(earlier []string, env proc.Env) []string {
+	return slices.DeleteFunc(r.mentioned(), func(name string) bool {
 		_, set := env[name]
-		return set || !slices.Contains(s.Catalog.Variables, name) && !slices.Contains(s.Render.Variables, name)
+		return set || !slices.Contains(earlier, name)
 	})
 }
 
@@ -117,9 +89,12 @@ func isOptional(path string) bool {
 		slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
 }
 
-// OptionalFiles lists the files that were read and that a project may do without.
-func (r Reading) OptionalFiles() []string {
-	return slices.DeleteFunc(slices.Clone(r.Inputs), func(path string) bool { return !isOptional(path) || !hasText(path) })
+// OptionalFiles lists the files that were read and that a project may do without,
+// together with those of an earlier list that are gone.
+func (r Reading) OptionalFiles(earlier []string) []string {
+	return slices.DeleteFunc(slices.Clone(r.Inputs), func(path string) bool {
+		return !isOptional(path) || !hasText(path) && !slices.Contains(earlier, path)
+	})
 }
 
 // Gone returns those of an earlier reading's OptionalFiles that are still wanted, and are missing or empty.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/project/projecttest"
 )
@@ -22,7 +23,7 @@ func TestOnlyWatchEntriesStandForADirectory(t *testing.T) {
 		"api/lok8s.yaml":                        "build: {dockerfile: Dockerfile}",
 		"api/Dockerfile":                        "FROM busybox",
 	})}
-	reading := Read(domain, nil)
+	reading := Read(domain, nil, intent.Choices{})
 	projecttest.Expect(t, reading.Findings)
 	for path, want := range map[string]bool{
 		"clusters/lok8s.dev/cluster.lok8s.yaml": true, "clusters/lok8s.dev/kustomization.yaml": true, "services.yaml": true,

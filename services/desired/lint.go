@@ -1,6 +1,7 @@
 package desired
 
 import (
+	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
@@ -10,8 +11,8 @@ import (
 // Lint runs every offline check. What the files validly ask for and lo cannot
 // provide is a warning here, although provisioning refuses it.
 func Lint(domain project.Domain, env proc.Env) finding.List {
-	reading := Read(domain, env)
-	_, findings := reading.Assess(nil)
+	reading := Read(domain, env, intent.Choices{})
+	findings := reading.Settle(Situation{}).Findings
 	if reading.Cluster != nil {
 		for _, unsupported := range reading.Cluster.Unsupported {
 			if unsupported.Severity == finding.Error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/spf13/cobra"
+
 	"lok8s.dev/lo/agent"
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
@@ -26,6 +28,21 @@ func (a *app) startAndOpen(ctx context.Context, domain project.Domain) (*client.
 		return nil, err
 	}
 	return a.openProject(ctx, domain)
+}
+
+// withAgent makes a command's body of a function that needs the agent, which it starts if need be.
+func (a *app) withAgent(act func(context.Context, *client.Project, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		domain, err := a.domain()
+		if err != nil {
+			return err
+		}
+		handle, err := a.startAndOpen(cmd.Context(), domain)
+		if err != nil {
+			return err
+		}
+		return act(cmd.Context(), handle, args)
+	}
 }
 
 // releaseProject makes sure that no Tilt works on the domain's cluster any more.

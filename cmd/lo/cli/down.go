@@ -30,16 +30,8 @@ func (a *app) downCommand() *cobra.Command {
 
 func (a *app) down(ctx context.Context, domain project.Domain, yes bool) error {
 	_, err := a.operate(ctx, domain, func(handle *client.Project) (api.Operation, error) {
-		if !yes && a.canAsk() {
-			state, err := handle.State(ctx)
-			if err != nil {
-				return api.Operation{}, err
-			}
-			if question := downQuestion(state.Cluster); question != "" && !a.confirm(ctx, question) {
-				return api.Operation{}, finding.Failf("not confirmed").WithHint("Nothing was changed.")
-			}
-			// The agent may have closed the project while the question stood.
-			if handle, err = a.startAndOpen(ctx, domain); err != nil {
+		if !yes {
+			if err := a.confirmLoss(ctx, handle); err != nil {
 				return api.Operation{}, err
 			}
 		}
@@ -49,6 +41,25 @@ func (a *app) down(ctx context.Context, domain project.Domain, yes bool) error {
 		a.printf("\n%s is down.\n", domain.Name)
 	}
 	return err
+}
+
+// confirmLoss asks, on a terminal, before a cluster that may hold data is deleted.
+func (a *app) confirmLoss(ctx context.Context, handle *client.Project) error {
+	if !a.canAsk() {
+		return nil
+	}
+	state, err := handle.State(ctx)
+	if err != nil {
+		return err
+	}
+	// The agent keeps a project open while somebody reads its events, however long the question stands.
+	asking, answered := context.WithCancel(ctx)
+	defer answered()
+	go func() { _ = handle.Events(asking, nil, func(api.Event) {}) }()
+	if question := downQuestion(state.Cluster); question != "" && !a.confirm(ctx, question) {
+		return finding.Failf("not confirmed").WithHint("Nothing was changed.")
+	}
+	return nil
 }
 
 // downQuestion is empty when deleting the cluster is known to lose no data.

@@ -20,7 +20,6 @@ import (
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/step"
 	"lok8s.dev/lo/services"
-	"lok8s.dev/lo/services/desired"
 )
 
 func (a *app) imageCommand() *cobra.Command {
@@ -63,11 +62,11 @@ func (a *app) imageCacheCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		catalog, findings := services.Load(domain.Project, wanted.Spec.Registries.Prefix, a.env, nil)
+		catalog, findings := services.LoadChosen(domain.Project, wanted.Spec.Registries.Prefix, a.env, record.Choices.Built, nil)
 		if catalog == nil {
 			return findings
 		}
-		images, err := imagesToCache(desired.State{Catalog: catalog}.Services(record.Toggles), names)
+		images, err := imagesToCache(catalog.Services, record.Choices, names)
 		if err != nil {
 			return err
 		}
@@ -84,14 +83,14 @@ func (a *app) imageCacheCommand() *cobra.Command {
 }
 
 // imagesToCache picks the named services, or without names all that are on and pulled.
-func imagesToCache(all []services.Service, names []string) ([]cachedImage, error) {
+func imagesToCache(all []services.Service, choices intent.Choices, names []string) ([]cachedImage, error) {
 	images := []cachedImage{}
 	var problems finding.List
 	var known []string
 	for _, s := range all {
 		known = append(known, s.Name)
 		switch named := slices.Contains(names, s.Name); {
-		case s.Source == services.Pulled && (named || len(names) == 0 && s.Enabled):
+		case s.Source == services.Pulled && (named || len(names) == 0 && choices.Runs(s.Name, s.Enabled)):
 			images = append(images, cachedImage{Service: s.Name, Image: s.Image, Remote: s.RemoteImage})
 		case named && s.Source == services.Unresolved:
 			problems.Add(finding.Errorf(s.Pos, "service %q has no registry to pull its image from", s.Name).

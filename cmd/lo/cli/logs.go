@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
-	"lok8s.dev/lo/agent/supervisor"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/project"
@@ -60,10 +58,8 @@ func (a *app) logs(ctx context.Context, domain project.Domain, filter client.Log
 	for _, service := range state.Services {
 		width = max(width, len(service.Name))
 	}
-	for _, name := range filter.Services {
-		if !slices.ContainsFunc(state.Services, func(service api.Service) bool { return service.Name == name }) {
-			return supervisor.UnknownService(name, state.Services)
-		}
+	if err := checkServices(state, filter.Services); err != nil {
+		return err
 	}
 	if follow {
 		return handle.Events(ctx, &filter, func(event api.Event) { a.printLogs(event.Logs, width, as) })

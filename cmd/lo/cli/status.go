@@ -27,6 +27,7 @@ type statusReport struct {
 	Services []api.Service    `json:"services"`
 	Problems []api.Problem    `json:"problems"`
 	Pending  []api.Change     `json:"pending"`
+	Hold     api.Hold         `json:"hold,omitempty"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -61,6 +62,7 @@ func (a *app) status(ctx context.Context, domain project.Domain, as format) erro
 	report := statusReport{
 		Domain: state.Domain, Driver: state.Cluster.Driver, Phase: state.Phase, Cluster: state.Cluster.State,
 		Nodes: state.Cluster.Nodes, Tilt: state.Tilt, Services: state.Services, Problems: state.Problems, Pending: state.Pending,
+		Hold: state.Hold,
 	}
 	return show(a, as, report, func(statusReport) { a.printStatus(state) })
 }
@@ -95,6 +97,9 @@ func (a *app) printStatus(state api.Project) {
 	if state.Tilt.Running {
 		tilt = withDetail(fmt.Sprintf("Running (pid %d)", state.Tilt.PID), state.Tilt.Detail)
 	}
+	if state.Hold != "" {
+		tilt += "\nRebuilds are held by " + map[api.Hold]string{api.HeldByUser: "you; lo hold off releases them.", api.HeldByGit: "git, until it is done."}[state.Hold]
+	}
 	a.printf("\n--- Tilt ---\n%s\n", tilt)
 }
 
@@ -108,11 +113,7 @@ func withDetail(state, detail string) string {
 func (a *app) printServices(services []api.Service) {
 	var rows [][]string
 	for _, service := range services {
-		var addresses []string
-		for _, port := range service.Ports {
-			addresses = append(addresses, fmt.Sprintf("localhost:%d", port.Host))
-		}
-		rows = append(rows, []string{service.Name, string(service.State), strings.Join(addresses, " "), service.Detail})
+		rows = append(rows, []string{service.Name, string(service.State), addresses(service), service.Detail})
 	}
 	a.printTable(rows)
 }

@@ -9,10 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lok8s.dev/lo/agent/supervisor"
-	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/internal/project"
 	"lok8s.dev/lo/internal/step"
-	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/services/tilt"
 )
 
@@ -26,17 +24,12 @@ func (a *app) tiltCommand() *cobra.Command {
 }
 
 func (a *app) renderTiltfile(_ context.Context, domain project.Domain) error {
-	record, err := intent.For(domain, a.env).Read()
-	if err != nil {
-		return err
-	}
-	reading := desired.Read(domain, a.env)
-	plan, findings := reading.Assess(record.Toggles)
-	if err := findings.Err(); err != nil {
-		return err
+	config, findings := supervisor.TiltConfig(domain, a.env)
+	if config == nil {
+		return findings
 	}
 	a.printFindings(findings)
-	a.printf("%s", supervisor.TiltConfig(domain, a.env, reading.State, plan).Tiltfile)
+	a.printf("%s", config.Tiltfile)
 	return nil
 }
 

@@ -16,21 +16,36 @@ import (
 type upFlags struct {
 	timeout time.Duration
 	yes     bool
+	// services and recreate are those of api.UpRequest.
+	services []string
+	recreate bool
 }
 
 func (a *app) upCommand() *cobra.Command {
 	var flags upFlags
+	var once bool
 	cmd := &cobra.Command{
-		Use:     "up",
+		Use:     "up [SERVICE...]",
 		Short:   "Bring the project up and keep it up",
 		GroupID: groupDaily,
 		Long: "Bring up the cluster, its registries and the services, and wait until the services are ready.\n" +
-			"The agent then keeps them following your files, also after this terminal is closed.",
-		Args: cobra.NoArgs,
-		RunE: runOn(a.domain, func(ctx context.Context, domain project.Domain) error { return a.up(ctx, domain, flags) }),
+			"The agent then keeps them following your files, also after this terminal is closed.\n\n" +
+			"With names, bring up those services and what they depend on, and leave the others as they are.",
+		ValidArgsFunction: a.completeServices,
+		RunE: func(cmd *cobra.Command, services []string) error {
+			flags.services = services
+			return runOn(a.domain, func(ctx context.Context, domain project.Domain) error {
+				if once {
+					return a.upOnce(ctx, domain, flags)
+				}
+				return a.up(ctx, domain, flags)
+			})(cmd, nil)
+		},
 	}
-	cmd.Flags().DurationVarP(&flags.timeout, "timeout", "t", 0, "stop waiting after this long, such as 5m; the work goes on")
-	downloadFlag(cmd, &flags.yes)
+	cmd.Flags().BoolVar(&once, "ci", false, "build, deploy, wait and stop following; print the output of what fails")
+	cmd.Flags().BoolVar(&flags.recreate, "recreate", false, "if the spec needs a new cluster, delete this one with its volumes first")
+	cmd.Flags().DurationVarP(&flags.timeout, "timeout", "t", 0, "stop waiting after this long, such as 5m (default: no limit, or 30m with --ci)")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before downloading Tilt, or before --recreate deletes volumes")
 	return cmd
 }
 
@@ -46,7 +61,12 @@ func (a *app) up(ctx context.Context, domain project.Domain, flags upFlags) erro
 	}
 	started := time.Now()
 	state, err := a.operate(ctx, domain, func(handle *client.Project) (api.Operation, error) {
-		return handle.Up(ctx, api.UpRequest{Env: a.env})
+		if flags.recreate && !flags.yes {
+			if err := a.confirmLoss(ctx, handle); err != nil {
+				return api.Operation{}, err
+			}
+		}
+		return handle.Up(ctx, api.UpRequest{Env: a.env, Services: flags.services, Recreate: flags.recreate})
 	})
 	if err != nil {
 		return err
@@ -89,7 +109,7 @@ func (a *app) printPending(pending []api.Change) {
 	for _, change := range pending {
 		way := "Run lo up to apply it."
 		if change.Destructive {
-			way = "It needs a new cluster: lo down deletes this one with its volumes, and lo up makes the new one."
+			way = "It needs a new cluster: lo up --recreate deletes this one with its volumes, and makes it."
 		}
 		a.printFindings(finding.List{finding.Warnf(finding.Pos{}, "not applied: %s", change.Summary).WithHint("%s", way)})
 	}
