@@ -47,7 +47,7 @@ func (t Tunnel) Carry(ctx context.Context, client io.ReadWriteCloser) error {
 	for {
 		channel, data, err := t.link.receive(ctx)
 		if err != nil || channel > forwardError {
-			return nil //nolint:nilerr // however the stream ends, the client sees its connection close
+			return nil // however the stream ends, the client sees its connection close
 		}
 		if !begun[channel] {
 			begun[channel], data = true, data[min(portPrefix, len(data)):]
@@ -59,7 +59,7 @@ func (t Tunnel) Carry(ctx context.Context, client io.ReadWriteCloser) error {
 			return errors.New(string(data))
 		}
 		if _, err := client.Write(data); err != nil {
-			return nil //nolint:nilerr // the client hung up, which is no fault of the tunnel
+			return nil // the client hung up, which is no fault of the tunnel
 		}
 		select {
 		case answered <- struct{}{}:
