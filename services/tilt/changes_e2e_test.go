@@ -113,6 +113,7 @@ func TestChangesHoldsAndHooks(t *testing.T) {
 	s := newStory(t)
 	s.write(s.plan())
 	s.start()
+	must(t, s.process.SetHeld(t.Context(), false)) // as the agent does, while the first load runs
 	state := s.settled(State{}, "web", "api", "bare", "seed")
 	s.expectReason(state, "web", "first build")
 	s.awaitPhase(genHook, Live, "waits for a change")

@@ -1,7 +1,6 @@
 package tilt
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -98,6 +97,7 @@ type generator struct {
 	text   strings.Builder
 	config Config
 	byName map[string]deploy.Resource
+	builds map[string]deploy.Build
 	// delayed holds the units of plain objects that wait for other resources.
 	delayed map[string]bool
 	// hooks holds the titles of the hooks.
@@ -109,6 +109,10 @@ func newGenerator(plan deploy.Plan, opts Options) *generator {
 	g := &generator{
 		plan: plan, opts: opts, config: Config{manifests: map[string][]byte{}},
 		byName: map[string]deploy.Resource{}, delayed: map[string]bool{}, hooks: map[string]bool{},
+		builds: map[string]deploy.Build{},
+	}
+	for _, build := range plan.Builds {
+		g.builds[build.Image] = build
 	}
 	for _, hook := range plan.Hooks {
 		g.hooks[hook.Title()] = true
@@ -201,13 +205,16 @@ func (g *generator) workload(resource deploy.Resource, deps []string) {
 	g.config.units = append(g.config.units, main)
 }
 
+// imageField finds the images in JSON, less their tags and digests. A variable's value may be one.
+var imageField = regexp.MustCompile(`"(?:image|value)":"([^"@]*?)(?::[^"/@]*)?["@]`)
+
 // workloadDigest covers what makes Tilt deploy the workload again: itself, and how its images are built.
 func (g *generator) workloadDigest(workload *unstructured.Unstructured) string {
 	text, _ := json.Marshal(workload.Object) // it was decoded from JSON
 	inputs := string(text)
-	for _, build := range g.plan.Builds {
-		if bytes.Contains(text, []byte(`"`+build.Image+`"`)) || bytes.Contains(text, []byte(`"`+build.Image+`:`)) {
-			inputs += string(list(buildArguments(build)...))
+	for _, match := range imageField.FindAllSubmatch(text, -1) {
+		if build, isBuilt := g.builds[string(match[1])]; isBuilt {
+			inputs += string(list(buildCalls("", build)...))
 		}
 	}
 	return digest([]byte(inputs))

@@ -129,22 +129,23 @@ func (p *Process) holdSyncs(ctx context.Context, held bool) error {
 	}
 	var patches errgroup.Group
 	patches.SetLimit(16)
-	var switched []string
+	var units []string
 	for _, update := range updates {
+		// One that a load has released already may still have files waiting.
+		units = append(units, update.Metadata.Annotations[resourceAnnotation])
 		if update.Metadata.Annotations[annotation] == mode {
 			continue
 		}
-		switched = append(switched, update.Metadata.Annotations[resourceAnnotation])
 		patches.Go(func() error {
 			var change mergePatch
 			change.Metadata.Annotations = map[string]string{annotation: mode}
 			return p.api.patch(ctx, "liveupdates/"+url.PathEscape(update.Metadata.Name), change)
 		})
 	}
-	if err := patches.Wait(); err != nil || held || len(switched) == 0 {
+	if err := patches.Wait(); err != nil || held || len(units) == 0 {
 		return err
 	}
-	return p.flushSyncs(ctx, switched)
+	return p.flushSyncs(ctx, units)
 }
 
 // flushSyncs makes live updates look at the files that waited, which a change of mode does

@@ -144,7 +144,7 @@ func sourceOf(spanID string) Source {
 	switch kind, _, _ := strings.Cut(spanID, ":"); kind {
 	case "pod":
 		return FromPod
-	case "build", "kubernetesapply", "dockerimage":
+	case "build", "kubernetesapply", "dockerimage", "cmd", "localserve":
 		return FromBuild
 	case "liveupdate":
 		return FromSync
