@@ -14,10 +14,10 @@ func TestNoKeyIsBoundTwice(t *testing.T) {
 				t.Errorf("%q needs both when and blocked, or neither", a.title)
 			}
 			for _, key := range a.keys {
-				if bound[key]&a.scope != 0 {
+				if bound[key]&a.heardIn() != 0 {
 					t.Errorf("%q takes %s, which is already bound", a.title, key)
 				}
-				bound[key] |= a.scope
+				bound[key] |= a.heardIn()
 			}
 		}
 	}
@@ -26,15 +26,12 @@ func TestNoKeyIsBoundTwice(t *testing.T) {
 func TestKeysPageIsCurrent(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("<!-- Generated from tui/actions.go by `go test ./tui -update`. -->\n\n# Keys\n\n" +
-		"The keys of [the dashboard](dashboard.md). Its footer lists the main ones that work at the moment, and a key that does not apply says why.\n")
+		"The keys of [the dashboard](dashboard.md). Its footer lists the main ones that work at the moment, and a key that does not apply says why. `:` finds an action by name, and the last column does the same from a shell.\n")
 	for _, group := range newModel(t.Context(), Options{}).actionGroups() {
-		fmt.Fprintf(&page, "\n## %s\n\n| Key | Action | Applies when |\n|---|---|---|\n", group.title)
+		fmt.Fprintf(&page, "\n## %s\n\n| Key | Action | Applies when | Command |\n|---|---|---|---|\n", group.title)
 		for _, a := range group.actions {
-			title := a.title
-			if a.confirm != nil {
-				title += " (asks first)"
-			}
-			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", strings.Join(a.keyNames(), "` `"), title, a.when)
+			command := unless(a.command == "", "`"+strings.NewReplacer("|", `\|`, ", ", "`, `").Replace(a.command)+"`")
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", strings.Join(a.keyNames(), "` `"), a.title, a.when, command)
 		}
 	}
 	golden(t, "../docs/keys.md", page.String())

@@ -18,19 +18,20 @@ func checkKey(check api.Check) string { return "check " + check.Name }
 func (doctorPanel) title() string { return "Doctor" }
 
 func (doctorPanel) listing(s scene) listing {
-	l := listing{table: draw.Table{Columns: []draw.Column{{Title: "finding", Min: 10}}}, empty: "checking…"}
+	l := listing{table: draw.Table{Columns: []draw.Column{{Title: "finding", Min: 10, Grow: true}, {Title: "fix"}}}, empty: "checking…"}
 	open, passing := sortChecks(s.Checks)
 	for _, check := range open {
 		l.table.Rows = append(l.table.Rows, draw.Row{Key: checkKey(check), Glyph: checkGlyph(check.Status),
-			Cells: []draw.Span{draw.Plain.Says(check.Name + ": " + check.Message)}})
+			Cells: []draw.Span{draw.Plain.Says(check.Message), draw.Accent.Says(unless(!check.Fixable, "f fix"))}})
 	}
 	if len(passing) > 0 {
 		l.table.Rows = append(l.table.Rows, draw.Row{Key: passingKey, Glyph: checkGlyph(api.CheckOK),
-			Cells: []draw.Span{draw.Plain.Says(draw.Count(len(passing), "check passes", "checks pass"))}})
+			Cells: []draw.Span{draw.Plain.Says(draw.Count(len(passing), "check passes", "checks pass")), {}}})
 	}
 	if faults := slices.DeleteFunc(open, func(c api.Check) bool { return c.Status == api.CheckInfo }); len(faults) > 0 {
 		l.note = checkGlyph(faults[0].Status).Tone.Says(draw.Count(len(faults), "to fix", "to fix"))
 	}
+	l.quiet = l.note.Text == ""
 	return l
 }
 
@@ -71,12 +72,11 @@ func (doctorPanel) detail(s scene, key string, width int) detail {
 	}
 	open, passing := sortChecks(s.Checks)
 	for _, check := range open {
-		name := draw.Strong.Says(check.Name)
+		name := draw.Strong.Says(check.Message)
 		if checkKey(check) == key {
 			name.Tone = draw.Focus
 		}
 		lines := t.Bullet(checkGlyph(check.Status), name, width)
-		lines = append(lines, t.Bullet(draw.Plain.Says(" "), draw.Plain.Says(check.Message), width)...)
 		lines = append(lines, t.Bullet(draw.Accent.Says("  →"), draw.Plain.Says(check.Remedy), width)...)
 		if checkKey(check) == key {
 			d.selection.first, d.selection.end = len(d.lines), len(d.lines)+len(lines)
@@ -85,7 +85,7 @@ func (doctorPanel) detail(s scene, key string, width int) detail {
 	}
 	first := len(d.lines)
 	for _, check := range passing {
-		d.lines = append(d.lines, t.Bullet(checkGlyph(check.Status), draw.Plain.Says(check.Name+": "+check.Message), width)...)
+		d.lines = append(d.lines, t.Bullet(checkGlyph(check.Status), draw.Plain.Says(check.Message), width)...)
 	}
 	if key == passingKey {
 		d.selection.first, d.selection.end = first, len(d.lines)

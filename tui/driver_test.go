@@ -2,8 +2,11 @@ package tui
 
 import (
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +36,12 @@ type user struct {
 	inbox chan tea.Msg
 	left  bool
 	ticks int
+	// ran has the arguments of each lo that was run, and clipboard what was last copied.
+	ran       []string
+	clipboard string
+	// script is what a lo that is run does, and terminal what it printed.
+	script   string
+	terminal strings.Builder
 }
 
 // story runs a test with the shop's agent, before any dashboard is open.
@@ -40,18 +49,65 @@ func story(t *testing.T, tell func(u *user)) {
 	synctest.Test(t, func(t *testing.T) {
 		// Commands that wait for a tick must end before the test may.
 		t.Cleanup(func() { time.Sleep(time.Minute) })
-		tell(&user{t: t, agent: &fakeAgent{project: shop()}, inbox: make(chan tea.Msg, 1024)})
+		tell(&user{t: t, agent: &fakeAgent{project: shop(), inventory: shopInventory()}, inbox: make(chan tea.Msg, 1024)})
 	})
 }
 
 func (u *user) open(opts Options) {
 	opts.Root, opts.Domain = "/home/ada/shop", "lok8s.dev"
+	u.launch(opts)
+}
+
+func (u *user) launch(opts Options) {
 	if opts.Connect == nil {
 		opts.Connect = u.agent.connect
 	}
+	opts.Projects = u.agent.listProjects
+	opts.Command = func(_, domain string, args ...string) *exec.Cmd {
+		u.ran = append(u.ran, domain+": "+strings.Join(args, " "))
+		return exec.Command("sh", "-c", u.script)
+	}
 	u.model = newModel(u.t.Context(), opts)
+	u.model.handOver = func(program tea.ExecCommand, done tea.ExecCallback) tea.Cmd {
+		program.SetStdin(strings.NewReader(""))
+		program.SetStdout(&u.terminal)
+		return func() tea.Msg { return done(program.Run()) }
+	}
 	u.start(u.model.Init())
 	u.resize(120, 36)
+}
+
+func (u *user) types(text string) {
+	for _, r := range text {
+		u.send(tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+}
+
+// locate finds the cell where text first shows.
+func (u *user) locate(text string) tea.Mouse {
+	u.t.Helper()
+	for y, line := range strings.Split(u.screen(), "\n") {
+		if before, _, found := strings.Cut(line, text); found {
+			return tea.Mouse{X: ansi.StringWidth(before), Y: y, Button: tea.MouseLeft}
+		}
+	}
+	u.t.Fatalf("no %q on the screen:\n%s", text, u.screen())
+	return tea.Mouse{}
+}
+
+func (u *user) click(text string) { u.send(tea.MouseClickMsg(u.locate(text))) }
+
+func (u *user) wheel(text string, way tea.MouseButton) {
+	at := u.locate(text)
+	at.Button = way
+	u.send(tea.MouseWheelMsg(at))
+}
+
+func (u *user) hasRun(commands ...string) {
+	u.t.Helper()
+	if u.settle(); !slices.Equal(u.ran, commands) {
+		u.t.Fatalf("lo was run as %q, want %q", u.ran, commands)
+	}
 }
 
 func (u *user) start(cmd tea.Cmd) {
@@ -75,6 +131,9 @@ func (u *user) settle() {
 			if _, tick := msg.(tickMsg); tick {
 				u.ticks++
 			}
+			if reflect.TypeOf(msg) == reflect.TypeOf(tea.SetClipboard("")()) {
+				u.clipboard = fmt.Sprint(msg)
+			}
 			_, cmd := u.model.Update(msg)
 			u.start(cmd)
 		}
@@ -92,7 +151,7 @@ func (u *user) resize(width, height int) { u.send(tea.WindowSizeMsg{Width: width
 func (u *user) press(keys ...string) {
 	special := map[string]tea.KeyPressMsg{
 		"up": {Code: tea.KeyUp}, "down": {Code: tea.KeyDown}, "pgup": {Code: tea.KeyPgUp}, "pgdown": {Code: tea.KeyPgDown},
-		"tab": {Code: tea.KeyTab}, "enter": {Code: tea.KeyEnter}, "esc": {Code: tea.KeyEscape},
+		"backspace": {Code: tea.KeyBackspace}, "tab": {Code: tea.KeyTab}, "enter": {Code: tea.KeyEnter}, "esc": {Code: tea.KeyEscape},
 		"space": {Code: tea.KeySpace, Text: " "}, "ctrl+c": {Code: 'c', Mod: tea.ModCtrl},
 	}
 	for _, key := range keys {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,16 +24,19 @@ type fakeAgent struct {
 	refusal error
 	calls   []string
 	dials   []bool
+	// oddRoot replaces the root and domain that were asked for.
+	oddRoot string
+	inventory
 }
 
-func (f *fakeAgent) connect(_ context.Context, start bool) (Agent, error) {
+func (f *fakeAgent) connect(_ context.Context, root, domain string, start bool) (Agent, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.dials = append(f.dials, start)
 	if f.gone && !start {
 		return nil, errors.New("no agent is running")
 	}
-	f.gone = false
+	f.gone, f.project.Root, f.project.Domain = false, cmp.Or(f.oddRoot, root), cmp.Or(f.oddRoot, domain)
 	return f, nil
 }
 
@@ -97,8 +101,8 @@ func (f *fakeAgent) request(call string, edit func(*api.Project)) (err error) {
 	return err
 }
 
-func (f *fakeAgent) Up(context.Context) error {
-	return f.request("up", func(p *api.Project) {
+func (f *fakeAgent) Up(_ context.Context, recreate bool) error {
+	return f.request("up"+unless(!recreate, " recreate"), func(p *api.Project) {
 		p.Phase, p.Operation = api.PhaseStarting, &api.Operation{Kind: api.OperationUp, Started: time.Now(), Steps: []api.Step{
 			{Title: "Network", State: api.StepRunning, Started: time.Now()},
 		}}

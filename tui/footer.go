@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
@@ -26,27 +26,35 @@ func keyHint(t draw.Theme, key, label string) string {
 	return t.Paint(draw.Focus, key) + " " + t.Paint(draw.Muted, label)
 }
 
-// footer lists the keys that work now. Those for backing out, help and leaving always keep their place.
+// footer lists the keys that work now. The pinned ones always keep their place.
 func (m *model) footer() string {
 	var left, right []string
-	general := generalActions()
-	for _, a := range m.heard() {
-		if a.label == "" || a.whyNot(m) != "" || a.relevant != nil && !a.relevant(m) {
+	for _, a := range m.actionsIn(m.scope()) {
+		if a.label == "" || a.relevant != nil && !a.relevant(m) || a.whyNot(m) != "" {
 			continue
 		}
-		hint := keyHint(m.theme, a.keyNames()[0], a.label)
-		if slices.ContainsFunc(general, func(g action) bool { return g.title == a.title }) {
+		if a.relabel != nil {
+			a.label = cmp.Or(a.relabel(m), a.label)
+		}
+		if hint := keyHint(m.theme, a.keyNames()[0], a.label); a.pinned {
 			right = append(right, hint)
 		} else {
 			left = append(left, hint)
 		}
 	}
 	always := strings.Join(right, "  ") + " "
-	for len(left) > 0 && draw.Width(strings.Join(left, "  ")+always)+3 > m.width {
+	room := m.width - draw.Width(always) - 3
+	for len(left) > 0 && draw.Width(strings.Join(left, "  ")) > room {
 		left = left[:len(left)-1]
 	}
-	if m.flash.showing(m.clock.now) {
+	switch log := m.detail.log; {
+	case log.typing:
+		left = []string{field(m.theme, "/", log.query, "search the log", room)}
+	case m.flash.showing(m.clock.now):
 		left = []string{m.theme.Join("", m.flash.text)}
+		if draw.Width(left[0]) > room {
+			always = ""
+		}
 	}
 	return draw.Spread(" "+strings.Join(left, "  "), always, m.width)
 }

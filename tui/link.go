@@ -14,15 +14,13 @@ import (
 const (
 	firstRetry = 250 * time.Millisecond
 	lastRetry  = 5 * time.Second
-	// eventBatch is how many events may share a frame.
-	eventBatch = 256
+	// streamBatch is how many items of a stream may share a frame.
+	streamBatch = 256
 )
 
 // link is the connection to the agent.
 type link struct {
 	dial func(ctx context.Context, start bool) (Agent, error)
-	// attempt numbers the connections; news of an earlier one is dropped.
-	attempt int
 	// agent is nil unless its events are arriving.
 	agent Agent
 	// failure is why there is no contact; nil before the first attempt has ended.
@@ -30,94 +28,52 @@ type link struct {
 	// lostAt is when the last working connection ended; zero if none has.
 	lostAt  time.Time
 	backoff time.Duration
-	// hangUp ends the latest stream; nil before the first.
+	// hangUp ends the latest attempt, and drops its news; nil before the first.
 	hangUp context.CancelFunc
-}
-
-// linkMsg brings one of the four kinds of news below.
-type linkMsg struct {
-	attempt int
-	news    tea.Msg
-}
-
-type (
-	dialled  struct{ agent Agent }
-	received struct {
-		stream *stream
-		events []api.Event
-	}
-	broken   struct{ err error }
-	retryDue struct{}
-)
-
-// stream carries events from the command that reads them to the one that delivers them.
-type stream struct {
-	agent  Agent
-	events chan api.Event
-	err    error // set before events is closed
 }
 
 // stale reports whether what is on screen came from a connection that has ended.
 func (l *link) stale() bool { return l.agent == nil && !l.lostAt.IsZero() }
 
-func (l *link) command(work func() tea.Msg) tea.Cmd {
-	attempt := l.attempt
-	return func() tea.Msg { return linkMsg{attempt, work()} }
-}
-
-func (l *link) connect(ctx context.Context, start bool) tea.Cmd {
-	if l.hangUp != nil {
-		l.hangUp()
+func (m *model) connect(start bool) tea.Cmd {
+	if m.link.hangUp != nil {
+		m.link.hangUp()
 	}
-	l.attempt++
-	dial := l.dial
-	return l.command(func() tea.Msg {
+	ctx, hangUp := context.WithCancel(m.ctx)
+	m.link.hangUp = hangUp
+	dial, broken := m.link.dial, func(err error) tea.Cmd { return m.retry(ctx, err) }
+	return func() tea.Msg {
 		agent, err := dial(ctx, start)
-		if err != nil {
-			return broken{err}
-		}
-		return dialled{agent}
-	})
+		return resultMsg{ctx, func() tea.Cmd {
+			if err != nil {
+				return broken(err)
+			}
+			return stream(ctx, agent.Events, func(event api.Event) { m.receive(agent, event) }, broken)
+		}}
+	}
 }
 
-func (l *link) retry(err error, now time.Time) tea.Cmd {
+func (m *model) retry(attempt context.Context, err error) tea.Cmd {
+	l := &m.link
 	if l.agent != nil {
-		l.agent, l.lostAt = nil, now
+		l.agent, l.lostAt = nil, m.clock.now
 	}
 	// The first cause says most: later attempts only find that no agent runs.
 	if l.failure == nil {
 		l.failure = err
 	}
 	l.backoff = min(max(2*l.backoff, firstRetry), lastRetry)
-	due := linkMsg{l.attempt, retryDue{}}
-	return tea.Tick(l.backoff, func(time.Time) tea.Msg { return due })
+	return after(attempt, l.backoff, func() tea.Cmd { return m.connect(false) })
 }
 
-func (m *model) handleLink(news tea.Msg) tea.Cmd {
-	switch news := news.(type) {
-	case dialled:
-		s := &stream{agent: news.agent, events: make(chan api.Event, eventBatch)}
-		ctx, stop := context.WithCancel(m.ctx)
-		m.link.hangUp = stop
-		// Reading is a command and not a goroutine of ours, so that a panic in it restores the terminal.
-		return tea.Batch(func() tea.Msg { s.read(ctx); return nil }, m.link.command(s.next))
-	case received:
-		if m.link.agent == nil {
-			m.joined(news.stream.agent)
-		}
-		for _, event := range news.events {
-			if event.Project != nil {
-				m.observe(*event.Project)
-			}
-			m.logs.Add(event.Logs)
-		}
-		return m.link.command(news.stream.next)
-	case broken:
-		return m.link.retry(news.err, m.clock.now)
-	case retryDue:
-		return m.link.connect(m.ctx, false)
+func (m *model) receive(from Agent, event api.Event) {
+	if m.link.agent == nil {
+		m.joined(from)
 	}
-	return nil
+	if event.Project != nil {
+		m.observe(*event.Project)
+	}
+	m.logs.Add(event.Logs)
 }
 
 // joined starts on a new connection, whose backlog replaces the logs.
@@ -126,31 +82,44 @@ func (m *model) joined(agent Agent) {
 		m.say("Back in contact with the agent")
 	}
 	m.link.agent, m.link.failure, m.link.backoff = agent, nil, 0
-	m.logs, m.detail.log = logs.Store{}, logs.Window{}
+	m.logs = &logs.Store{}
 }
 
-func (s *stream) read(ctx context.Context) {
-	defer close(s.events)
-	s.err = s.agent.Events(ctx, func(event api.Event) {
-		select {
-		case s.events <- event:
-		case <-ctx.Done():
+// stream runs read in a command, and calls take and broken in Update, until ctx ends.
+// Items that have queued up share a frame.
+func stream[T any](ctx context.Context, read func(context.Context, func(T)) error, take func(T), broken func(error) tea.Cmd) tea.Cmd {
+	queue := make(chan T, streamBatch)
+	var err error // set before queue is closed
+	// Reading is a command and not a goroutine of ours, so that a panic in it restores the terminal.
+	fill := func() tea.Msg {
+		defer close(queue)
+		err = read(ctx, func(item T) {
+			select {
+			case queue <- item:
+			case <-ctx.Done():
+			}
+		})
+		if err == nil {
+			err = errors.New("the agent closed the connection")
 		}
-	})
-	if s.err == nil {
-		s.err = errors.New("the agent closed the connection")
+		return nil
 	}
-}
-
-// next waits for an event, and takes along those that have queued up behind it.
-func (s *stream) next() tea.Msg {
-	first, open := <-s.events
-	if !open {
-		return broken{s.err}
+	var next tea.Cmd
+	next = func() tea.Msg {
+		first, open := <-queue
+		if !open {
+			return resultMsg{ctx, func() tea.Cmd { return broken(err) }}
+		}
+		items := []T{first}
+		for range len(queue) {
+			items = append(items, <-queue)
+		}
+		return resultMsg{ctx, func() tea.Cmd {
+			for _, item := range items {
+				take(item)
+			}
+			return next
+		}}
 	}
-	events := []api.Event{first}
-	for range len(s.events) {
-		events = append(events, <-s.events)
-	}
-	return received{s, events}
+	return tea.Batch(fill, next)
 }

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"lok8s.dev/lo/tui/draw"
@@ -43,45 +45,105 @@ func (p pager) status(t draw.Theme) string {
 
 // step moves the cursor, or scrolls where there is none.
 func (m *model) step(rows int) {
-	if m.dialog != nil || m.zoomed {
+	if m.scope() != onScreen || m.zoomed {
 		m.scroll(motion{rows: rows})
 		return
 	}
 	m.lists[m.focus].move(rows)
+	m.previous = false
 }
 
 func (m *model) scroll(by motion) {
 	if m.dialog != nil {
-		m.dialog.pager.scroll(by)
+		m.dialog.scroll(by)
 		return
 	}
 	m.detail.scroll(by)
 }
 
-func (m *model) focusOn(panel int) { m.focus = (panel + len(m.lists)) % len(m.lists) }
-
-// back undoes the innermost thing.
-func (m *model) back() {
-	switch {
-	case m.dialog != nil:
-		if m.dialog.scope() == inQuestion {
-			m.exit = stay
-			m.say("Nothing was changed")
-		}
-		m.dialog = nil
-	case m.zoomed:
-		m.zoomed = false
-	case m.refusal != nil:
-		m.refusal = nil
-	case m.detail.content.hasLog:
-		m.detail.scroll(motion{edge: 1})
+// focusOn leaves the registry that was entered, so that its panel shows the registries' health again.
+func (m *model) focusOn(panel int) {
+	m.focus, m.previous = (panel+len(m.lists))%len(m.lists), false
+	for m.focus != registriesList && m.registry != "" {
+		m.ascend()
 	}
 }
 
+// opener is what entering the selected row does; nil if it has nothing inside.
+func (m *model) opener() func(*model) {
+	switch key := m.lists[m.focus].key; {
+	case m.zoomed:
+	case m.focus == registriesList && m.repository == "" && key != "":
+		return (*model).descend
+	case m.focus == clusterList && key == systemKey:
+		return func(m *model) { m.showSystem = !m.showSystem }
+	}
+	return nil
+}
+
+func (m *model) enter() {
+	if open := m.opener(); open != nil {
+		open(m)
+	} else {
+		m.zoomed = !m.zoomed
+	}
+}
+
+// wayBack undoes the innermost thing; nil if there is none.
+func (m *model) wayBack() func() {
+	log := &m.detail.log
+	switch {
+	case m.homeless():
+	case m.dialog != nil:
+		return m.closeDialog
+	case log.typing || log.query != "" && m.detail.content.log != noLog:
+		return log.endSearch
+	case m.zoomed:
+		return func() { m.zoomed = false }
+	case m.refusal != nil:
+		return func() { m.refusal = nil }
+	case m.registry != "":
+		return m.ascend
+	case m.previous:
+		return m.togglePrevious
+	case !log.empty() && !log.view.Following():
+		return func() { log.scroll(motion{edge: 1}) }
+	case len(m.marked) > 0 && m.focus == servicesList:
+		return func() { m.marked = nil }
+	}
+	return nil
+}
+
+func (m *model) back() {
+	if undo := m.wayBack(); undo != nil {
+		undo()
+	}
+}
+
+func (m *model) closeDialog() {
+	if m.dialog.scope() == inQuestion {
+		m.exit = stay
+		m.say("Nothing was changed")
+	}
+	m.dialog = nil
+}
+
 func (m *model) leave() tea.Cmd {
-	if m.dialog == nil || m.tooSmall() {
+	if leaves(m) || m.tooSmall() {
 		return tea.Quit
 	}
 	m.back()
 	return nil
 }
+
+func (m *model) toggleMark() {
+	service, _ := m.selectedService()
+	if i := slices.Index(m.marked, service.Name); i >= 0 {
+		m.marked = slices.Delete(slices.Clone(m.marked), i, i+1)
+	} else {
+		m.marked = append(slices.Clip(m.marked), service.Name)
+	}
+	m.tab, m.previous = tabLogs, false
+}
+
+func (m *model) togglePrevious() { m.previous, m.tab = m.detail.content.log != previousLog, tabLogs }

@@ -3,8 +3,10 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/internal/termtext"
 	"lok8s.dev/lo/tui/draw"
 )
 
@@ -13,11 +15,11 @@ const (
 	dockerAdvice = "Start Docker, then press u."
 )
 
-// notice is something wrong that stays under the header, on one line, until it is resolved.
+// notice is something wrong that stays under the header, until it is resolved.
 type notice struct {
 	glyph   draw.Span
 	summary string
-	// aside follows the summary and outlasts it when room is short.
+	// aside follows the summary where there is room for both.
 	aside string
 	// heading and problems are its full text.
 	heading  string
@@ -83,43 +85,76 @@ func filesNotice(project api.Project) notice {
 }
 
 func pendingNotice(changes []api.Change) notice {
-	n := notice{glyph: draw.Warn.Says("▲"), summary: "Pending: " + changes[0].Summary,
+	n := notice{glyph: draw.Warn.Says("▲"), summary: "Pending: " + changes[0].Summary, aside: "A applies",
 		heading: "The cluster spec asks for changes that are not made unasked:"}
 	for _, change := range changes {
-		hint := "This restarts something. Press u to apply it."
+		hint := "This restarts something. Press A to apply it."
 		if change.Destructive {
-			hint = "This needs a new cluster, and its volumes go. Press D, then u."
+			hint = "This needs a new cluster, and its volumes go. Press A to apply it; that asks first."
 		}
 		n.problems = append(n.problems, api.Problem{Severity: api.SeverityWarning, Message: change.Summary, Hint: hint})
 	}
 	return n
 }
 
-func (m *model) shownNotices() []notice {
-	all := m.notices()
-	return all[:min(len(all), maxNotices)]
+// problems adds to the notices what shows elsewhere: a failed operation, and the services that are not well.
+func (m *model) problems() []notice {
+	all, s := m.notices(), m.scene()
+	if s.stepsLead() && len(s.Operation.Failure) > 0 {
+		all = append(all, notice{heading: fmt.Sprintf("lo %s failed:", s.Operation.Kind), problems: s.Operation.Failure})
+	}
+	services := notice{heading: "Services that are not well:"}
+	for _, service := range s.Services {
+		if !unwell(service) {
+			continue
+		}
+		problem := api.Problem{Severity: api.SeverityError, Message: service.Name + " failed", Hint: "Its Logs and Builds tabs have the output; r builds it again."}
+		if service.State == api.ServiceCrashing {
+			problem.Message, problem.Hint = service.Name+" is crashing", "On its row, P shows the output from before the last restart."
+		}
+		if service.Detail != "" {
+			problem.Message += ": " + service.Detail
+		}
+		services.problems = append(services.problems, problem)
+	}
+	if len(services.problems) > 0 {
+		all = append(all, services)
+	}
+	return all
 }
 
 func (m *model) noticeRows() []string {
 	var rows []string
-	t := m.theme
-	for _, n := range m.shownNotices() {
-		label := "details"
-		if len(n.problems) > 1 {
-			label = fmt.Sprintf("%d more", len(n.problems)-1)
-		}
-		right := " " + keyHint(t, "!", label) + " "
-		if n.aside != "" {
-			right = " " + t.Paint(draw.Muted, n.aside) + " " + right
-		}
-		rows = append(rows, draw.Spread(" "+t.Join(" ", n.glyph, n.glyph.Tone.Says(n.summary)), right, m.width))
+	all := m.notices()
+	for _, n := range all[:min(len(all), maxNotices)] {
+		rows = append(rows, n.rows(m.theme, m.width)...)
+	}
+	return rows
+}
+
+// rows puts the cause first: it takes the aside's room, and then a second row.
+func (n notice) rows(t draw.Theme, width int) []string {
+	label := "details"
+	if len(n.problems) > 1 {
+		label = fmt.Sprintf("%d more", len(n.problems)-1)
+	}
+	lead, right := " "+t.Join("", n.glyph)+" ", " "+keyHint(t, "!", label)+" "
+	summary, room := termtext.Line(n.summary), width-draw.Width(lead+right)-1
+	if n.aside != "" && draw.Width(summary+n.aside)+2 <= room {
+		right = " " + t.Paint(draw.Muted, n.aside) + " " + right
+	}
+	lines := draw.Break(summary, room)
+	rows := []string{draw.Spread(lead+t.Paint(n.glyph.Tone, lines[0]), right, width)}
+	if len(lines) > 1 {
+		rest := strings.TrimSpace(strings.TrimPrefix(summary, lines[0]))
+		rows = append(rows, draw.Fit(draw.Spaces(draw.Width(lead))+t.Paint(n.glyph.Tone, rest), width))
 	}
 	return rows
 }
 
 func problemsPage(m *model, width int) sheet {
 	page := sheet{title: draw.Strong.Says("Problems")}
-	for i, n := range m.notices() {
+	for i, n := range m.problems() {
 		if i > 0 {
 			page.lines = append(page.lines, "")
 		}

@@ -14,18 +14,21 @@ type registriesPanel struct{}
 func (registriesPanel) title() string { return "Registries" }
 
 func (registriesPanel) listing(s scene) listing {
+	if s.registry != "" {
+		return imagesListing(s)
+	}
 	l := listing{table: registryTable(s), empty: "waiting for the agent…"}
 	if s.known {
 		l.empty = "none"
 	}
-	healthy := 0
-	for _, registry := range s.Registries {
-		if registry.State == api.RegistryHealthy {
-			healthy++
-		}
-	}
+	healthy := count(s.Registries, func(r api.Registry) bool { return r.State == api.RegistryHealthy })
+	idle := count(s.Registries, func(r api.Registry) bool { return r.State == api.RegistryAbsent })
+	l.quiet = healthy+idle == len(s.Registries)
 	if len(s.Registries) > 0 {
-		l.note = draw.Muted.Says(fmt.Sprintf("%d/%d healthy", healthy, len(s.Registries)))
+		l.note = draw.Muted.Says(fmt.Sprintf("%d/%d up", healthy, len(s.Registries)))
+	}
+	if !l.quiet {
+		l.note.Tone = draw.Warn
 	}
 	return l
 }
@@ -79,6 +82,9 @@ func registryGlyph(state api.RegistryState) draw.Span {
 
 // detail shows every column: as one table, as two, or in a narrow pane as a card for each registry.
 func (registriesPanel) detail(s scene, key string, width int) detail {
+	if s.registry != "" {
+		return imagesDetail(s, key, width)
+	}
 	d := detail{title: "Registries"}
 	if len(s.Registries) == 0 {
 		d.lines = s.theme.Wrap(draw.Muted, "The registries show here once the agent has read the cluster spec.", width)

@@ -19,11 +19,6 @@ type request struct {
 	accepted      func(*model)
 }
 
-type answerMsg struct {
-	request request
-	err     error
-}
-
 // refusal is a request that failed. It stays on screen until it is dismissed or another is made.
 type refusal struct {
 	what     string
@@ -46,18 +41,25 @@ func (m *model) send(r request) tea.Cmd {
 		m.warn(whyNoAgent(m))
 		return nil
 	}
-	m.refusal = nil
-	m.say(r.doing)
-	return func() tea.Msg { return answerMsg{r, r.call(agent, ctx)} }
+	return m.attempt(r, func() error { return r.call(agent, ctx) })
 }
 
-func (m *model) answered(answer answerMsg) {
-	switch {
-	case answer.err != nil:
-		m.flash = flash{}
-		m.refusal = &refusal{answer.request.failed, problemsOf(answer.err)}
-	case answer.request.accepted != nil:
-		answer.request.accepted(m)
+// attempt does the work of a request in a command, and shows how it went.
+func (m *model) attempt(r request, work func() error) tea.Cmd {
+	ctx := m.ctx
+	m.refusal = nil
+	m.say(r.doing)
+	return func() tea.Msg {
+		err := work()
+		return resultMsg{ctx, func() tea.Cmd {
+			switch {
+			case err != nil:
+				m.flash, m.refusal = flash{}, &refusal{r.failed, problemsOf(err)}
+			case r.accepted != nil:
+				r.accepted(m)
+			}
+			return nil
+		}}
 	}
 }
 
@@ -99,7 +101,7 @@ func (m *model) up() tea.Cmd {
 	if m.link.agent == nil {
 		m.begin, m.link.failure = api.OperationUp, nil
 		m.say("Starting the agent")
-		return m.link.connect(m.ctx, true)
+		return m.connect(true)
 	}
 	return m.send(request{failed: "Could not bring the project up", call: func(agent Agent, ctx context.Context) error { return agent.Up(ctx, false) }})
 }
@@ -122,10 +124,7 @@ func (m *model) rebuild() tea.Cmd {
 
 func (m *model) toggle() tea.Cmd {
 	service, _ := m.selectedService()
-	way := "on"
-	if service.Enabled {
-		way = "off"
-	}
+	way := onOrOff(!service.Enabled)
 	return m.send(request{
 		doing:  fmt.Sprintf("Switching %s %s", way, service.Name),
 		failed: fmt.Sprintf("Could not switch %s %s", way, service.Name),
@@ -137,4 +136,63 @@ func (m *model) toggle() tea.Cmd {
 
 func (m *model) runDoctor() tea.Cmd {
 	return m.send(request{doing: "Running the checks", failed: "Could not run the checks", call: Agent.RunDoctor})
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+// apply carries out the pending plan. Only a yes lets the agent delete the cluster.
+func (m *model) apply() tea.Cmd {
+	recreate := destructive(m.project.Pending)
+	send := func(m *model) tea.Cmd {
+		return m.send(request{failed: "Could not apply the changes", call: func(agent Agent, ctx context.Context) error { return agent.Up(ctx, recreate) }})
+	}
+	if !recreate {
+		return send(m)
+	}
+	m.ask(recreateQuestion, send)
+	return nil
+}
+
+func (m *model) restart() tea.Cmd {
+	workload, _ := m.selectedWorkload()
+	name, call := workload.Name, func(agent Agent, ctx context.Context) error { return agent.RestartWorkload(ctx, workload) }
+	if service, selected := m.selectedService(); selected {
+		name, call = service.Name, func(agent Agent, ctx context.Context) error { return agent.Restart(ctx, service.Name) }
+	}
+	return m.send(request{doing: "Restarting " + name, failed: "Could not restart " + name, call: call})
+}
+
+func (m *model) switchSource() tea.Cmd {
+	service, _ := m.selectedService()
+	return m.send(request{
+		doing:  fmt.Sprintf("%s will be %s", service.Name, service.OtherSource),
+		failed: fmt.Sprintf("Could not have %s %s", service.Name, service.OtherSource),
+		call: func(agent Agent, ctx context.Context) error {
+			return agent.SetSource(ctx, service.Name, service.OtherSource)
+		},
+	})
+}
+
+// toggleHold works on the user's own hold: git's ends by itself.
+func (m *model) toggleHold() tea.Cmd {
+	hold := m.project.Hold != api.HeldByUser
+	r := request{doing: "Releasing rebuilds", failed: "Could not release rebuilds"}
+	if hold {
+		r = request{doing: "Holding rebuilds; h releases them", failed: "Could not hold rebuilds"}
+	}
+	r.call = func(agent Agent, ctx context.Context) error { return agent.SetHold(ctx, hold) }
+	return m.send(r)
+}
+
+func (m *model) toggleNotify() tea.Cmd {
+	on := !m.project.Notify
+	return m.send(request{
+		doing: "Desktop notifications are " + onOrOff(on), failed: "Could not switch notifications " + onOrOff(on),
+		call: func(agent Agent, ctx context.Context) error { return agent.SetNotify(ctx, on) },
+	})
 }

@@ -34,19 +34,50 @@ func eachScreen(t *testing.T, opts Options, check func(u *user, name string)) {
 	}
 	well := func(*api.Project) {}
 	for name, reach := range map[string]func(*user){
-		"ready":      busy(well),
-		"service":    busy(well, "j"),
-		"zoomed":     busy(well, "j", "enter"),
-		"registries": with(well, "2"),
-		"doctor":     with(well, "3"),
-		"help":       busy(well, "?"),
-		"question":   busy(troubled, "D"),
-		"troubled":   busy(troubled, "j", "j", "j", "j", "j"),
-		"problems":   busy(troubled, "!"),
-		"down":       with(takenDown),
-		"coming-up":  with(comingUp),
-		"failed":     with(failedUp),
-		"empty":      with(func(p *api.Project) { p.Services = nil }),
+		"ready":         busy(well),
+		"service":       busy(well, "j"),
+		"zoomed":        busy(well, "j", "enter"),
+		"registries":    with(well, "2"),
+		"doctor":        with(well, "3"),
+		"help":          busy(well, "?"),
+		"question":      busy(troubled, "D"),
+		"troubled":      busy(troubled, "j", "j", "j", "j", "j"),
+		"problems":      busy(troubled, "!"),
+		"personal":      busy(personal, "j"),
+		"long-error":    busy(longError),
+		"pods":          with(well, "j", "]"),
+		"events":        with(well, "j", "]", "]"),
+		"builds":        with(well, "j", "["),
+		"search":        busy(well, "/", "s", "l", "o", "w"),
+		"filtered":      busy(well, "L", "v", "J"),
+		"merged":        busy(well, "j", "m", "j", "m"),
+		"previous":      with(troubled, "j", "j", "j", "j", "j", "P"),
+		"repositories":  with(well, "2", "enter"),
+		"tags":          with(well, "2", "enter", "enter"),
+		"delete-tag":    with(well, "2", "enter", "enter", "j", "X"),
+		"cluster":       with(troubled, "4"),
+		"cluster-down":  with(takenDown, "4"),
+		"workload":      with(well, "4", "j", "j", "j", "j"),
+		"description":   with(well, "4", "j", "j", "j", "j", "["),
+		"system":        with(well, "4", "j", "j", "j", "j", "j", "enter", "j"),
+		"forward":       with(well, "4", "j", "j", "j", "j", "+"),
+		"unforward":     with(well, "-"),
+		"recreate":      with(troubled, "A"),
+		"links":         with(well, "j", "o"),
+		"domains":       with(well, "d"),
+		"palette":       busy(well, "j", ":"),
+		"palette-typed": busy(well, "j", ":", "r", "e", "s"),
+		"help-filtered": with(well, "?", "/", "l", "o", "g"),
+		"projects":      with(well, "O"),
+		"overview":      func(u *user) { u.launch(opts) },
+		"first-run": func(u *user) {
+			u.agent.projects = nil
+			u.launch(opts)
+		},
+		"down":      with(takenDown),
+		"coming-up": with(comingUp),
+		"failed":    with(failedUp),
+		"empty":     with(func(p *api.Project) { p.Services = nil }),
 		"no-docker": with(func(p *api.Project) {
 			takenDown(p)
 			p.Cluster = api.Cluster{State: api.ClusterUnknown, Detail: "cannot reach Docker at unix:///var/run/docker.sock"}
@@ -58,7 +89,7 @@ func eachScreen(t *testing.T, opts Options, check func(u *user, name string)) {
 		},
 		"first-frame": func(u *user) {
 			silent := opts
-			silent.Connect = func(ctx context.Context, _ bool) (Agent, error) {
+			silent.Connect = func(ctx context.Context, _, _ string, _ bool) (Agent, error) {
 				<-ctx.Done()
 				return nil, ctx.Err()
 			}
@@ -116,7 +147,7 @@ func TestEveryScreenFillsTheWindowExactly(t *testing.T) {
 }
 
 func TestNoColorLeavesOnlyAttributes(t *testing.T) {
-	attribute := regexp.MustCompile(`\x1b\[[0127;]*m`)
+	attribute := regexp.MustCompile(`\x1b\[[01247;]*m`)
 	eachScreen(t, Options{NoColor: true}, func(u *user, _ string) {
 		if rest := attribute.ReplaceAllString(u.painted(), ""); strings.Contains(rest, "\x1b") {
 			u.t.Errorf("colour is left in %q", rest)
@@ -124,14 +155,31 @@ func TestNoColorLeavesOnlyAttributes(t *testing.T) {
 	})
 }
 
+func TestOnlyTheTerminalsSixteenColoursAreUsed(t *testing.T) {
+	basic := regexp.MustCompile(`\x1b\[(([01247]|[39][0-7]);?)*m`)
+	eachScreen(t, Options{}, func(u *user, _ string) {
+		if rest := basic.ReplaceAllString(u.painted(), ""); strings.Contains(rest, "\x1b") {
+			u.t.Errorf("other codes are left in %q", rest)
+		}
+	})
+}
+
 func TestAgentTextCannotActOnTheTerminal(t *testing.T) {
 	story(t, func(u *user) {
 		odd := "a\x1b]0;title\x07\x1b[2J\r\n\u202e" + strings.Repeat("世", 90)
+		ref := api.WorkloadRef{Namespace: odd, Kind: odd, Name: odd}
+		u.agent.inventory = inventory{
+			workloads: []api.Workload{{WorkloadRef: ref, Detail: odd, Pods: []api.Pod{{Name: odd, Status: odd, Containers: []api.Container{{Name: odd, Image: odd}}}}}},
+			events:    []api.KubeEvent{{Object: odd, Reason: odd, Message: odd}}, description: []string{odd},
+			history: []api.Update{{Reason: odd, Error: odd}}, projects: []api.Project{{Root: odd, Domain: odd}},
+			repositories: []api.Repository{{Name: odd, Tags: []api.Tag{{Name: odd, Digest: odd}}}},
+		}
 		u.change(func(p *api.Project) {
 			failedUp(p)
-			p.Root, p.Domain, p.Tilt.Detail = odd, odd, odd
-			p.Cluster = api.Cluster{Volumes: []string{odd}, Nodes: []api.Node{{KubeletVersion: odd}}}
-			p.Services = []api.Service{{Name: odd, Detail: odd, Links: []api.Link{{URL: odd}}}}
+			u.agent.oddRoot, p.Tilt.Detail, p.Domains = odd, odd, []string{odd, "b"}
+			p.Cluster = api.Cluster{State: api.ClusterRunning, Volumes: []string{odd}, Nodes: []api.Node{{Name: odd, KubeletVersion: odd}}}
+			p.Forwards = []api.Forward{{Workload: ref, Detail: odd}}
+			p.Services = []api.Service{{Name: odd, Detail: odd, Workloads: []api.WorkloadRef{ref}, Links: []api.Link{{URL: odd}}}}
 			p.Registries = []api.Registry{{Name: odd, IP: odd, Host: odd, Upstream: odd}}
 			p.Checks = []api.Check{{Name: odd, Message: odd, Remedy: odd}}
 			p.Problems, p.Pending = []api.Problem{failure(odd, odd)}, []api.Change{{Summary: odd}}
@@ -140,7 +188,7 @@ func TestAgentTextCannotActOnTheTerminal(t *testing.T) {
 		u.agent.log(odd, api.LogPod, "hello")
 		u.open(Options{})
 		colour := regexp.MustCompile(`\x1b\[[0-9;]*m`)
-		for _, key := range []string{"k", "j", "space", "2", "3", "!", "esc", "S", "esc", "D"} {
+		for _, key := range strings.Fields("k j m o esc ] ] ] space 2 enter enter X 3 4 j ] ] ] ] + esc - esc : esc O esc d esc ! esc S esc D") {
 			u.press(key)
 			for _, size := range [][2]int{{80, 24}, {81, 25}, {200, 50}} {
 				u.fills(size[0], size[1])

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lok8s.dev/lo/agent/api"
@@ -19,27 +20,32 @@ func (servicesPanel) listing(s scene) listing {
 		{Title: "name", Min: 12},
 		{Title: "state"},
 		{Title: "activity", Min: 11, Grow: true},
-		{Title: "age", Right: true, Drop: 2},
+		{Title: "age", Right: true, Drop: 3},
+		{Title: "source", Drop: 2},
 		{Title: "ports", Drop: 1},
+		{Title: "marks"},
 	}}}
 	l.table.Rows = []draw.Row{{Glyph: draw.Muted.Says("≡"), Cells: []draw.Span{draw.Plain.Says("all")}}}
-	live, enabled := 0, 0
 	for _, service := range s.Services {
 		l.table.Rows = append(l.table.Rows, serviceRow(s, service))
-		if service.State == api.ServiceLive {
-			live++
-		}
-		if service.State != api.ServiceOff {
-			enabled++
-		}
 	}
-	switch {
-	case len(s.Services) > 0:
-		l.note = draw.Muted.Says(fmt.Sprintf("%d/%d up", live, enabled))
-	case s.known:
+	if l.note = servicesNote(s.Services); len(s.Services) == 0 && s.known {
 		l.note = draw.Muted.Says("none")
 	}
 	return l
+}
+
+func unwell(service api.Service) bool {
+	return service.State == api.ServiceFailed || service.State == api.ServiceCrashing
+}
+
+func servicesNote(services []api.Service) draw.Span {
+	if broken := count(services, unwell); broken > 0 {
+		return draw.Bad.Says(fmt.Sprintf("%d broken", broken))
+	}
+	live := count(services, func(s api.Service) bool { return s.State == api.ServiceLive })
+	enabled := count(services, func(s api.Service) bool { return s.State != api.ServiceOff })
+	return draw.Muted.Says(unless(len(services) == 0, fmt.Sprintf("%d/%d up", live, enabled)))
 }
 
 func serviceRow(s scene, service api.Service) draw.Row {
@@ -48,14 +54,30 @@ func serviceRow(s scene, service api.Service) draw.Row {
 	if service.State == api.ServiceOff {
 		name.Tone = draw.Muted
 	}
+	if slices.Contains(s.marked, service.Name) {
+		name = draw.Strong.Says("✓ " + service.Name)
+	}
 	activity, age := serviceActivity(s, service)
 	state := glyph.Tone.Says(string(service.State))
 	if service.Restarts > 0 {
 		state.Text += fmt.Sprintf(" ×%d", service.Restarts)
 	}
 	return draw.Row{Key: service.Name, Glyph: glyph, Cells: []draw.Span{
-		name, state, activity, draw.Muted.Says(age), portsCell(service),
+		name, state, activity, draw.Muted.Says(age), draw.Muted.Says(sourceWord(service)), portsCell(service), marksCell(service),
 	}}
+}
+
+// sourceWord leaves out what is usual.
+func sourceWord(service api.Service) string {
+	return unless(service.Source == api.SourceBuilt, string(service.Source))
+}
+
+func marksCell(service api.Service) draw.Span {
+	personal := unless(!service.Personal, "*")
+	if service.Changed {
+		return draw.Warn.Says(personal + "±")
+	}
+	return draw.Accent.Says(personal)
 }
 
 func serviceGlyph(s scene, state api.ServiceState) draw.Span {
@@ -81,6 +103,8 @@ func serviceActivity(s scene, service api.Service) (activity draw.Span, age stri
 	switch {
 	case service.Detail != "":
 		return draw.Plain.Says(service.Detail), ""
+	case service.Changed:
+		return draw.Warn.Says("changed, held"), ""
 	case update == nil:
 	case service.State == api.ServiceBuilding && update.Finished.IsZero():
 		return draw.Muted.Says(draw.Duration(s.now.Sub(update.Started))), ""
@@ -88,54 +112,86 @@ func serviceActivity(s scene, service api.Service) (activity draw.Span, age stri
 	case update.Finished.IsZero():
 		return draw.Muted.Says(string(update.Kind) + "ing"), ""
 	default:
-		verb := "built "
-		if update.Kind == api.UpdateSync {
-			verb = "synced "
-		}
+		verb := map[api.UpdateKind]string{api.UpdateBuild: "built ", api.UpdateSync: "synced ", api.UpdatePull: "pulled "}[update.Kind]
 		return draw.Plain.Says(verb + draw.Duration(update.Finished.Sub(update.Started))), draw.Age(s.now.Sub(update.Finished))
 	}
 	return draw.Span{}, ""
 }
 
-func portsCell(service api.Service) draw.Span {
-	if len(service.Ports) == 0 {
-		return draw.Span{}
+func portsText(ports []api.Port) string {
+	if len(ports) == 0 {
+		return ""
 	}
-	text := fmt.Sprintf(":%d", service.Ports[0].Host)
-	if more := len(service.Ports) - 1; more > 0 {
-		text += fmt.Sprintf("+%d", more)
-	}
-	if service.State != api.ServiceLive {
-		return draw.Muted.Says(text)
-	}
-	return draw.Accent.Says(text)
+	return fmt.Sprintf(":%d", ports[0].Host) + unless(len(ports) == 1, fmt.Sprintf("+%d", len(ports)-1))
 }
 
-func (servicesPanel) detail(s scene, key string, width int) detail {
-	d := detail{title: cmp.Or(key, "all") + " › Logs", hasLog: true, service: key, lines: nextStep(s, width)}
-	service, found := s.service(key)
-	if !found || len(d.lines) > 0 {
-		return d
+func portsCell(service api.Service) draw.Span {
+	if service.State != api.ServiceLive {
+		return draw.Muted.Says(portsText(service.Ports))
 	}
+	return draw.Accent.Says(portsText(service.Ports))
+}
+
+// detail merges the marked services' logs on "all" and on each of them.
+func (servicesPanel) detail(s scene, key string, width int) detail {
+	advice := nextStep(s, width)
+	service, found := s.service(key)
+	if !found {
+		return detail{title: cmp.Or(strings.Join(s.marked, " + "), "all") + " › Logs", log: serviceLog, services: s.marked, lines: advice}
+	}
+	d := detail{title: key, workloads: service.Workloads}
 	if activity, age := serviceActivity(s, service); age != "" {
 		d.note = draw.Muted.Says(activity.Text + ", " + age)
 	}
 	if service.Restarts > 0 {
 		d.note = draw.Warn.Says(draw.Count(service.Restarts, "restart", "restarts"))
 	}
-	if service.State == api.ServiceOff {
-		d.lines = s.theme.Wrap(draw.Muted, "Not deployed. Press space to switch it on.", width)
+	if d.openTab(s, width, tabLogs, tabPods, tabEvents, tabBuilds); d.tab != tabLogs {
 		return d
 	}
-	d.lines = s.theme.Bullet(serviceGlyph(s, service.State), draw.Plain.Says(service.Detail), width)
-	d.lines = append(d.lines, s.theme.Wrap(draw.Accent, addresses(service), width)...)
+	d.log, d.services, d.lines = serviceLog, []string{key}, advice
+	if len(advice) == 0 {
+		d.lines = serviceFacts(s, service, width)
+	}
+	if len(s.marked) > 1 && slices.Contains(s.marked, key) && !s.previous {
+		d.title, d.services = strings.Join(s.marked, " + "), s.marked
+	}
+	d.lookBack(s, width)
 	return d
+}
+
+// serviceFacts spells out what a row has only room to mark.
+func serviceFacts(s scene, service api.Service, width int) []string {
+	t := s.theme
+	lines := t.Bullet(serviceGlyph(s, service.State), draw.Plain.Says(service.Detail), width)
+	if service.Changed {
+		release := "h releases them"
+		if s.Hold == api.HeldByGit {
+			release = "git is at work"
+		}
+		lines = append(lines, t.Bullet(draw.Warn.Says("±"), draw.Plain.Says("Changed while rebuilds are held; "+release+"."), width)...)
+	}
+	how := cmp.Or(unless(service.Enabled, "off"), unless(service.Source == api.SourceBuilt, string(service.Source)), "on and built")
+	switch {
+	case service.Personal:
+		lines = append(lines, t.Bullet(draw.Accent.Says("*"), draw.Muted.Says("It is "+how+" by your choice, not by services.yaml."), width)...)
+	case service.Enabled && sourceWord(service) != "":
+		lines = append(lines, t.Wrap(draw.Muted, "Its image is "+how+", not built here.", width)...)
+	}
+	if service.State == api.ServiceOff {
+		return append(lines, t.Wrap(draw.Muted, "Not deployed. Press space to switch it on.", width)...)
+	}
+	lines = append(lines, t.Wrap(draw.Accent, addresses(service), width)...)
+	for _, workload := range service.Workloads {
+		lines = append(lines, forwardLines(t, s.forwardsTo(workload), false, width)...)
+	}
+	return lines
 }
 
 func addresses(service api.Service) string {
 	var all []string
 	for _, port := range service.Ports {
-		all = append(all, fmt.Sprintf("localhost:%d → %d", port.Host, port.Container))
+		all = append(all, portText(port))
 	}
 	for _, link := range service.Links {
 		all = append(all, strings.TrimSpace(link.Name+" "+link.URL))

@@ -23,14 +23,20 @@ func shop() api.Project {
 			{Title: "Cluster", State: api.StepDone, Note: "1 node", Started: ago(341.5), Finished: ago(300)},
 		}},
 		Cluster: api.Cluster{State: api.ClusterRunning, Volumes: []string{"default/orders"},
-			Nodes: []api.Node{{Ready: true, KubeletVersion: "v1.34.3"}}},
+			Usage: load(),
+			Nodes: []api.Node{{Name: "shop-control-plane", Ready: true, Roles: []string{"control-plane"}, KubeletVersion: "v1.34.3", InternalIP: "10.125.125.2"}}},
+		Domains:  []string{"lok8s.dev", "staging.example.com"},
+		Forwards: []api.Forward{{Workload: postgres, Port: api.Port{Host: 15432, Container: 5432}}},
 		Services: []api.Service{
-			{Name: "api", Listed: true, Enabled: true, State: api.ServiceLive, Ports: []api.Port{{Host: 3000, Container: 8080}},
+			{Name: "api", Source: api.SourceBuilt, OtherSource: api.SourcePulled, Workloads: []api.WorkloadRef{deployment("api")},
+				Config: api.Place{File: "api/lok8s.yaml"}, Links: []api.Link{{Name: "docs", URL: "http://localhost:3000/docs"}},
+				Listed: true, Enabled: true, State: api.ServiceLive, Ports: []api.Port{{Host: 3000, Container: 8080}},
 				LastUpdate: &api.Update{Kind: api.UpdateSync, Started: ago(12.4), Finished: ago(12)}},
-			{Name: "web", Listed: true, Enabled: true, State: api.ServiceLive, Ports: []api.Port{{Host: 5173, Container: 80}},
+			{Name: "web", Source: api.SourceBuilt, Workloads: []api.WorkloadRef{deployment("web")},
+				Listed: true, Enabled: true, State: api.ServiceLive, Ports: []api.Port{{Host: 5173, Container: 80}},
 				LastUpdate: &api.Update{Kind: api.UpdateBuild, Started: ago(303), Finished: ago(300)}},
 			{Name: "billing", Listed: true, State: api.ServiceOff},
-			{Name: "postgres", Enabled: true, State: api.ServiceLive},
+			{Name: "postgres", Workloads: []api.WorkloadRef{postgres}, Enabled: true, State: api.ServiceLive},
 		},
 		Registries: []api.Registry{
 			{Name: "build", IP: "10.125.125.101", Host: "lok8s.local", TLS: true, State: api.RegistryHealthy, Repositories: 4, SizeBytes: 212 << 20},
@@ -40,10 +46,10 @@ func shop() api.Project {
 			{Name: "io-quay", IP: "10.125.125.104", Host: "quay.io", Upstream: "https://quay.io", TLS: true, State: api.RegistryHealthy},
 		},
 		Checks: []api.Check{
-			{Name: "docker", Status: api.CheckOK, Message: "engine 28.5 answers"},
-			{Name: "trust", Status: api.CheckWarn, Message: "browsers do not trust the local CA yet", Remedy: "Run lo trust, which asks for sudo once."},
-			{Name: "ports", Status: api.CheckOK, Message: "3000 and 5173 are free"},
-			{Name: "tilt", Status: api.CheckOK, Message: "found on PATH"},
+			{Name: "docker", Status: api.CheckOK, Message: "Docker 28.5"},
+			{Name: "trust", Status: api.CheckWarn, Fixable: true, Message: "browsers do not trust the local CA yet", Remedy: "Run lo trust, which asks for sudo once."},
+			{Name: "ports", Status: api.CheckOK, Message: "ports available: 3000, 5173"},
+			{Name: "tilt", Status: api.CheckOK, Message: "Tilt 0.35"},
 		},
 	}
 }
@@ -94,7 +100,8 @@ func troubled(p *api.Project) {
 	web := named(p, "web")
 	web.State, web.LastUpdate = api.ServiceBuilding, &api.Update{Kind: api.UpdateBuild, Started: ago(4.2)}
 	p.Services = append(p.Services, api.Service{Name: "注文-worker", Listed: true, Enabled: true,
-		State: api.ServiceCrashing, Restarts: 3, Detail: "exit 1: DATABASE_URL is not set"})
+		State: api.ServiceCrashing, Restarts: 3, Workloads: []api.WorkloadRef{deployment("worker")},
+		Detail: "exit 1: DATABASE_URL is not set"})
 	problem := failure(`unknown key "enbled"`, `Did you mean "enabled"?`)
 	problem.File, problem.Line, problem.Column = "services.yaml", 7, 5
 	p.Problems = []api.Problem{problem}
@@ -109,4 +116,31 @@ func chatter(f *fakeAgent) {
 	f.log("api", api.LogPod, "\x1b[32mINFO\x1b[0m listening on :8080",
 		"\x1b[33mWARN slow query took=212ms sql=\"select id, total from orders where customer = $1 order by placed desc\"")
 	f.log("web", api.LogPod, "GET /cart 200 4ms")
+	f.log("api", api.LogPod, `{"level":"error","msg":"card declined","order":1042}`)
+}
+
+// personal has every mark that a row can carry.
+func personal(p *api.Project) {
+	p.Hold, p.Notify = api.HeldByUser, true
+	named(p, "api").Changed = true
+	web := named(p, "web")
+	web.Source, web.Personal, web.LastUpdate.Kind = api.SourcePulled, true, api.UpdatePull
+	named(p, "billing").Personal = true
+	p.Services = append(p.Services,
+		api.Service{Name: "search", Listed: true, Enabled: true, Source: api.SourcePinned, State: api.ServiceLive},
+		api.Service{Name: "» api:migrate", Enabled: true, State: api.ServiceFailed, Detail: "exit 2: relation orders exists"})
+}
+
+func longError(p *api.Project) {
+	problem := failure(`live_update.sync[0].local_path "../shared/templates" lies outside the build context`, "Move it, or widen the context.")
+	problem.File, problem.Line, problem.Column = "services/api/lok8s.yaml", 12, 21
+	p.Problems = []api.Problem{problem}
+}
+
+func load() []api.Usage {
+	var usage []api.Usage
+	for i := range 60 {
+		usage = append(usage, api.Usage{CPU: float64(i*i%17)/30 + 0.05, MemoryBytes: int64(900+i*9) << 20, MemoryLimit: 4 << 30})
+	}
+	return usage
 }

@@ -216,7 +216,7 @@ func TestLostContact(t *testing.T) {
 
 func TestAgentThatWillNotStart(t *testing.T) {
 	story(t, func(u *user) {
-		u.open(Options{Connect: func(context.Context, bool) (Agent, error) {
+		u.open(Options{Connect: func(context.Context, string, string, bool) (Agent, error) {
 			return nil, failure("the socket's path is too long", "Set XDG_RUNTIME_DIR.")
 		}})
 		u.sees(`No agent: the socket's path is too long`)

@@ -17,28 +17,31 @@ func (m *model) arrange() {
 		return
 	}
 	s := m.scene()
-	w := wishes{width: m.width, height: m.height, notices: len(m.shownNotices()), focus: m.focus, zoomed: m.zoomed}
+	w := wishes{width: m.width, height: m.height, notices: len(m.noticeRows()), focus: m.focus, zoomed: m.zoomed}
 	if s.stepsLead() && !m.zoomed {
 		w.steps = len(stepsPage(m, m.width-draw.BoxColumns).lines) + draw.BoxRows
 	}
 	for i := range m.lists {
 		m.lists[i].refresh(s)
-		w.lists = append(w.lists, m.lists[i].wantedHeight())
+		w.lists = append(w.lists, m.lists[i].wish())
 	}
 	m.layout = arrange(w)
 	for i := range m.lists {
-		m.lists[i].resize(m.layout.lists[i])
+		m.lists[i].resize(m.layout.lists[i].height)
 	}
-	m.detail.refresh(s, &m.logs, &m.lists[m.focus], m.layout.detailWidth, m.layout.detailHeight)
+	m.detail.refresh(s, m.logs, &m.lists[m.focus], m.width-m.layout.detail.x, m.layout.detail.height)
 	if m.dialog != nil {
 		m.dialog.refresh(m)
 	}
 }
 
-// View paints the whole screen. The mouse is left to the terminal, so that text can be selected.
+// View paints the whole screen.
 func (m *model) View() tea.View {
 	view := tea.NewView(strings.Join(m.rows(), "\n"))
 	view.AltScreen = true
+	if !m.mouseOff {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
 	return view
 }
 
@@ -50,30 +53,41 @@ func (m *model) rows() []string {
 			m.theme.Paint(draw.Muted, "q leaves"),
 		}, m.width, m.height)
 	}
-	s := m.scene()
-	rows := []string{m.header(s)}
-	rows = append(rows, m.noticeRows()...)
-	if m.layout.steps > 0 {
-		rows = append(rows, stepsBox(s, m.width, m.layout.steps)...)
+	var rows []string
+	if m.homeless() {
+		rows = draw.Centre(nil, m.width, m.height-1)
+	} else {
+		rows = m.projectRows(m.scene())
 	}
-	rows = append(rows, m.body(s)...)
 	if m.dialog != nil {
-		rows = m.theme.Overlay(rows, m.dialog.rows(m.theme))
+		rows = m.theme.Overlay(rows, m.dialog.rows(m.theme), m.dialog.place.x, m.dialog.place.y)
+	}
+	if m.homeless() {
+		rows[0] = draw.Fit(m.theme.Paint(draw.Badge, " lo ")+" "+m.theme.Paint(draw.Muted, "no project in this directory"), m.width)
 	}
 	return append(rows, m.footer())
 }
 
-func (m *model) body(s scene) []string {
-	rows := m.detail.rows(s.theme, m.zoomed)
-	if m.zoomed {
-		return rows
+// projectRows relies on the panes coming in order from left to right.
+func (m *model) projectRows(s scene) []string {
+	top := append([]string{m.header(s)}, m.noticeRows()...)
+	if m.layout.steps > 0 {
+		top = append(top, stepsBox(s, m.width, m.layout.steps)...)
 	}
-	y := 0
-	for i := range m.lists {
-		for _, row := range m.lists[i].rows(s.theme, jumpKey(i), i == m.focus, m.layout.listWidth, m.layout.lists[i]) {
-			rows[y] = row + rows[y]
-			y++
+	rows := make([]string, m.height-1)
+	copy(rows, top)
+	put := func(place rect, pane []string) {
+		for i, row := range pane {
+			rows[place.y+i] += row
 		}
+	}
+	for i, place := range m.layout.lists {
+		if place.height > 0 {
+			put(place, m.lists[i].rows(s.theme, jumpKey(i), i == m.focus, place.width, place.height))
+		}
+	}
+	if m.layout.detail.height > 0 {
+		put(m.layout.detail, m.detail.rows(s.theme, m.zoomed))
 	}
 	return rows
 }

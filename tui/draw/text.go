@@ -79,10 +79,9 @@ func Centre(lines []string, width, height int) []string {
 	return rows
 }
 
-// Overlay lays box over the middle of screen, and dims what stays visible around it.
-func (t Theme) Overlay(screen, box []string) []string {
+// Overlay lays box over screen at column x and row top, and dims what stays visible around it.
+func (t Theme) Overlay(screen, box []string, x, top int) []string {
 	width, boxWidth := Width(screen[0]), Width(box[0])
-	x, top := (width-boxWidth)/2, (len(screen)-len(box))/2
 	rest := width - x - boxWidth
 	rows := make([]string, len(screen))
 	for y, row := range screen {

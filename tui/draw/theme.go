@@ -20,6 +20,8 @@ const (
 	Strong
 	Accent
 	Focus
+	// Chosen is the one among several, and stands out without colour too.
+	Chosen
 	Badge
 	Good
 	Warn
@@ -43,7 +45,7 @@ type Theme struct {
 	dimmed bool
 }
 
-// NewTheme returns the theme. Without colour it still uses bold, faint and reverse text.
+// NewTheme returns the theme. Without colour it still uses bold, faint, underlined and reverse text.
 func NewTheme(colour bool) Theme {
 	plain := lipgloss.NewStyle()
 	styles := [toneCount]lipgloss.Style{
@@ -51,6 +53,7 @@ func NewTheme(colour bool) Theme {
 		Muted:  plain.Faint(true),
 		Strong: plain.Bold(true),
 		Focus:  plain.Bold(true).Foreground(lipgloss.Cyan),
+		Chosen: plain.Bold(true).Underline(true).Foreground(lipgloss.Cyan),
 		Badge:  plain.Bold(true).Reverse(true).Foreground(lipgloss.Cyan),
 		Good:   plain.Foreground(lipgloss.Green),
 		Warn:   plain.Foreground(lipgloss.Yellow),
