@@ -21,6 +21,8 @@ const (
 	storageDir = dataDir + "/docker/registry/v2"
 	// documentLimit is the largest manifest that distribution accepts.
 	documentLimit = 4 << 20
+	// blobsAtOnce keeps tar's arguments within any system's limit.
+	blobsAtOnce = 1000
 )
 
 // listTags prints the path of each repository, and path:digest of each tag. What goes
@@ -34,10 +36,10 @@ find . -name _layers -prune -o -name _uploads -prune -o -name _manifests -prune 
 	done
 done`
 
-// packBlobs prints a tar archive of those paths on its input that exist.
+// packBlobs prints a tar archive of those paths on its input that exist. Not every tar has -T.
 const packBlobs = `cd "$1/blobs" || exit
 held=$(while read -r blob; do [ ! -f "$blob" ] || echo "$blob"; done)
-[ -z "$held" ] || echo "$held" | tar -cf - -T -`
+[ -z "$held" ] || tar -cf - $held`
 
 var (
 	tagLine      = regexp.MustCompile(`^\./(.+?)/_manifests(?:/tags/([^/]+)/current/link:(\w+:[0-9a-f]{32,}))?$`)
@@ -45,7 +47,7 @@ var (
 )
 
 // storage reads a registry's files. Its API will not do: a mirror passes questions about tags,
-// and about whatever it lacks, to its upstream. It also takes four commands for any number of tags.
+// and about whatever it lacks, to its upstream. It also takes only a few commands for hundreds of tags.
 type storage struct {
 	dir  string
 	exec func(ctx context.Context, stdin []byte, command ...string) ([]byte, error)
@@ -103,9 +105,13 @@ func (s storage) repositories(ctx context.Context) ([]Repository, error) {
 func (s storage) follow(ctx context.Context, digests []string) (documents, error) {
 	held := documents{}
 	for len(digests) > 0 {
-		level, err := s.read(ctx, digests)
-		if err != nil {
-			return nil, err
+		level := documents{}
+		for batch := range slices.Chunk(digests, blobsAtOnce) {
+			found, err := s.read(ctx, batch)
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(level, found)
 		}
 		maps.Copy(held, level)
 		digests = nil
