@@ -84,7 +84,7 @@ tilt:
 			},
 		}},
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(finding.Pos{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(finding.Pos{}, map[string]finding.Pos{})); diff != "" {
 		t.Error(diff)
 	}
 	wantInputs := []string{in("go.mod"), in("services.default.yaml"), in("services.yaml"), in("src/lok8s.Dockerfile"), in("src/lok8s.yaml")}

@@ -60,6 +60,8 @@ type Service struct {
 	Labels         []string
 	ExtraResources []ExtraResource
 	Hooks          []Hook
+	// DepPos is where each name first stands in any resource_deps of the service.
+	DepPos map[string]finding.Pos
 
 	// Problems holds the errors of the service's lok8s.yaml. A service that has any
 	// keeps the names of its components, and nothing else from that file.

@@ -1,10 +1,12 @@
 package services
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/yamldoc"
 )
 
@@ -32,6 +34,7 @@ var (
 )
 
 func (r fileReader) readTilt(m *yamldoc.Map) {
+	r.DepPos = map[string]finding.Pos{}
 	r.ResourceDeps = r.readDeps(r.Name, m.Get("resource_deps"))
 	r.Labels = yamldoc.Matches(m.Get("labels").List(), tiltLabel)
 	r.ExtraResources = yamldoc.Each(m.Get("extra_resources").List(), r.readExtraResource)
@@ -57,6 +60,7 @@ func (r fileReader) readDeps(resource string, list yamldoc.Value) []string {
 		}
 		if written != "" {
 			r.needs[resource] = append(r.needs[resource], located[string]{target, item.Pos()})
+			r.DepPos[written] = cmp.Or(r.DepPos[written], item.Pos())
 		}
 		return written
 	})

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ func (d *division) resolveDeps() {
 		for _, want := range g.wants {
 			targets, exists := d.meantBy(want, g, known)
 			if !exists {
-				d.findings.Add(finding.Warnf(g.pos, "resource_deps names %q, which is no service and no workload, so nothing waits for it", want))
+				pos := cmp.Or(d.owners[g.Service].DepPos[want], g.pos)
+				d.findings.Add(finding.Warnf(pos, "resource_deps names %q, which is no service and no workload, so nothing waits for it", want))
 			}
 			for _, target := range targets {
 				if target != g && (target.hook == nil || target.hook.worthWaitingFor(g)) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"lok8s.dev/lo/clusters/build"
+	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/services"
 )
 
@@ -124,6 +125,14 @@ func TestAHooksDigestCoversWhatItExecutes(t *testing.T) {
 			t.Errorf("%+v has the digest %q", one, digest)
 		}
 		seen[digest] = true
+	}
+}
+
+func TestAnUnknownDependencyIsReportedAtItsLine(t *testing.T) {
+	entry := finding.Pos{File: "api/lok8s.yaml", Line: 7}
+	api := built("api", after("typo"), func(s *services.Service) { s.DepPos = map[string]finding.Pos{"typo": entry} })
+	if _, findings := Divide(catalog(api), []build.Object{deployment("api")}, "", nil); len(findings) != 1 || findings[0].Pos != entry {
+		t.Errorf("findings = %v", findings)
 	}
 }
 

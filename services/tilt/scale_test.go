@@ -43,7 +43,7 @@ func BenchmarkFromObjectsToTiltfile(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("Divide/", count), func(b *testing.B) {
 			for b.Loop() {
-				deploy.Divide(catalog, objects, "", nil)
+				_, _ = deploy.Divide(catalog, objects, "", nil)
 			}
 		})
 		b.Run(fmt.Sprint("Generate/", count), func(b *testing.B) {
