@@ -109,8 +109,8 @@ func BenchmarkLogLoad(b *testing.B) {
 	for minute := range heap {
 		for second := range 60 {
 			writeSecond(logs, second, func() {})
+			delivered()
 		}
-		delivered()
 		heap[minute] = heapMiB()
 	}
 	for second := 0; b.Loop(); second++ {
