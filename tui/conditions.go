@@ -116,8 +116,8 @@ func whyNoDeleteTag(m *model) string {
 }
 
 func whyNoFix(m *model) string {
-	check, selected := m.selectedCheck()
-	return cmp.Or(unless(selected, "Select a finding of the doctor first"), unless(check.Fixable, "lo cannot fix this one; its remedy says what to do"))
+	check, found := m.checkToFix()
+	return cmp.Or(unless(found, "There is nothing here to fix"), unless(check.Fixable, "lo cannot fix this one; its remedy says what to do"))
 }
 
 func whyNoEdit(m *model) string {

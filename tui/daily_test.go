@@ -171,7 +171,7 @@ func TestProgramsRunWithTheTerminal(t *testing.T) {
 		if u.terminal.Len() > 0 {
 			t.Errorf("a shell or editor that ends well left %q", u.terminal.String())
 		}
-		u.press("3", "f", "T")
+		u.press("f", "T")
 		u.script = "exit 1"
 		u.press("1", "s")
 		if got := strings.Count(u.terminal.String(), "Press enter"); got != 3 {

@@ -56,7 +56,7 @@ func useGlyph(used bool) draw.Span {
 }
 
 func tagTable(s scene, repository string) draw.Table {
-	table := draw.Table{Columns: []draw.Column{{Title: "TAG", Min: 14}, {Title: "SIZE", Right: true}, {Title: "AGE", Right: true}, {Drop: 1}}}
+	table := draw.Table{Columns: []draw.Column{{Title: "TAG", Min: 14}, {Title: "SIZE", Right: true}, {Title: "BUILT", Right: true}, {Drop: 1}}}
 	for _, tag := range s.tagsOf(repository) {
 		row := draw.Row{Key: tag.Name, Glyph: useGlyph(tag.InUse), Cells: []draw.Span{
 			draw.Plain.Says(tag.Name), draw.Plain.Says(draw.Bytes(tag.SizeBytes)), s.age(tag.Created), {},

@@ -25,7 +25,7 @@ type wishes struct {
 }
 
 type listWish struct {
-	height, titleWidth int
+	height, labelWidth int
 	// quiet is set when nothing in the list needs attention.
 	quiet bool
 }
@@ -76,13 +76,13 @@ func (l *layout) stack(w wishes, body rect) {
 	spare, left := body.width, len(w.lists)-1
 	for i, list := range w.lists {
 		if i != w.focus {
-			spare -= list.titleWidth
+			spare -= list.labelWidth
 		}
 	}
 	x := 0
 	for i, list := range w.lists {
 		if i != w.focus {
-			l.lists[i] = rect{x: x, y: body.y + height, width: list.titleWidth + spare/left, height: 1}
+			l.lists[i] = rect{x: x, y: body.y + height, width: list.labelWidth + spare/left, height: 1}
 			x, spare, left = x+l.lists[i].width, spare-spare/left, left-1
 		}
 	}

@@ -20,3 +20,20 @@ func TestShareHeight(t *testing.T) {
 		}
 	}
 }
+
+func TestArrangeGivesLogsRoom(t *testing.T) {
+	lists := []listWish{{height: 7}, {height: 6, quiet: true}, {height: 4}, {height: 3, quiet: true}}
+	heights := func(l layout) (all []int) {
+		for _, list := range l.lists {
+			all = append(all, list.height)
+		}
+		return all
+	}
+	narrow := arrange(wishes{width: 80, height: 24, lists: lists})
+	if want := (rect{y: 9, width: 80, height: 14}); narrow.detail != want || !slices.Equal(heights(narrow), []int{7, 1, 1, 1}) {
+		t.Errorf("a narrow window is laid out as %+v", narrow)
+	}
+	if short := arrange(wishes{width: 120, height: 24, lists: lists}); !slices.Equal(heights(short), []int{16, 1, 4, 1}) {
+		t.Errorf("a short window folds to %v, want only the quiet panels folded", heights(short))
+	}
+}

@@ -85,7 +85,7 @@ func (l *list) refresh(s scene) {
 func (l *list) move(by int) { l.moveTo(l.listing.table.Rows, l.index+by) }
 
 func (l *list) wish() listWish {
-	return listWish{height: max(len(l.listing.table.Rows), 1) + draw.BoxRows, titleWidth: draw.Width(l.panel.title()), quiet: l.listing.quiet}
+	return listWish{height: max(len(l.listing.table.Rows), 1) + draw.BoxRows, labelWidth: draw.Width(l.panel.title() + l.listing.note.Text), quiet: l.listing.quiet}
 }
 
 func (l *list) resize(height int) {

@@ -10,6 +10,9 @@ import (
 	"lok8s.dev/lo/tui/draw"
 )
 
+// roomForCommands is the width from which every row shows its command. Below it, the border shows the selection's.
+const roomForCommands = 96
+
 // palettePage offers every action and every service, the best match first.
 func palettePage(m *model, width int) sheet {
 	var all sheet
@@ -37,15 +40,22 @@ func palettePage(m *model, width int) sheet {
 		words = append(words, service.Name)
 	}
 	page := sheet{title: draw.Strong.Says("Commands"), prompt: "an action or a service", lines: m.theme.Wrap(draw.Muted, "Nothing matches.", width)}
-	page.menu.Columns = []draw.Column{{Min: 34, Grow: true}, {Right: true}, {Min: 22}}
+	page.menu.Columns = []draw.Column{{Min: 34, Grow: true}, {Right: true}, {}}
 	for _, i := range rank(strings.TrimSpace(m.dialog.query), words) {
 		page.offer(all.menu.Rows[i], all.picks[i])
+	}
+	if rows := page.menu.Rows; width < roomForCommands && len(rows) > 0 {
+		page.note = m.theme.Join("", rows[min(m.dialog.index, len(rows)-1)].Cells[2])
+		for i := range rows {
+			rows[i].Cells[2] = draw.Span{}
+		}
 	}
 	return page
 }
 
 // rank returns the indexes of the texts that match. Scattered letters are easily found in a sentence,
 // so it matters most whether the query begins the text, is in it whole, or is short for its first word.
+// Other matches count only if there is none of those.
 func rank(query string, texts []string) []int {
 	var tiers [4][]int
 	lower := strings.ToLower(query)
@@ -66,7 +76,10 @@ func rank(query string, texts []string) []int {
 		}
 		tiers[tier] = append(tiers[tier], match.Index)
 	}
-	return slices.Concat(tiers[:]...)
+	if likely := slices.Concat(tiers[:3]...); len(likely) > 0 {
+		return likely
+	}
+	return tiers[3]
 }
 
 // helpPage lists the keys that match what is typed, and sets back those that would do nothing now.

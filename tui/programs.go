@@ -88,7 +88,7 @@ func (m *model) shell() tea.Cmd {
 func (m *model) trust() tea.Cmd { return m.runSeen(program{Cmd: m.command("trust"), report: true}) }
 
 func (m *model) fix() tea.Cmd {
-	check, _ := m.selectedCheck()
+	check, _ := m.checkToFix()
 	return m.runSeen(program{Cmd: m.command("doctor", "--fix", check.Name), report: true})
 }
 

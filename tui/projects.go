@@ -42,11 +42,11 @@ func firstRun(t draw.Theme, width int) sheet {
 	for _, step := range [][2]string{
 		{"lo init", "In your repository: finds its Dockerfiles and manifests, and proposes the project's files."},
 		{"lo tui up", "Creates the cluster, builds and deploys the services, and keeps them following your edits."},
-		{"lo doctor", "At any time: checks this machine. Docker is all that it needs."},
+		{"lo doctor", "At any time: checks Docker and this machine."},
 	} {
 		steps = slices.Concat(steps, []string{""}, t.Bullet(draw.Focus.Says(draw.Fit("  "+step[0], 12)), draw.Plain.Says(step[1]), width))
 	}
-	return question("Welcome to lo", t.Wrap(draw.Plain, "There is no project here, and none has run on this machine. Leave with q, then:", width), steps[1:])
+	return question("Welcome to lo", t.Wrap(draw.Plain, "There is no project yet. Leave with q, and then run:", width), steps[1:])
 }
 
 func (m *model) openProject(root, domain string) tea.Cmd {

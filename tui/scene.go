@@ -94,9 +94,11 @@ func (m *model) selectedWorkload() (api.WorkloadRef, bool) {
 	return workload.WorkloadRef, found
 }
 
-func (m *model) selectedCheck() (api.Check, bool) {
-	key, _ := m.selected(doctorList)
-	return find(m.project.Checks, func(check api.Check) bool { return checkKey(check) == key })
+// checkToFix is the selected check or, from another panel, the worst one that has a fix.
+func (m *model) checkToFix() (api.Check, bool) {
+	key, focused := m.selected(doctorList)
+	open, _ := sortChecks(m.project.Checks)
+	return find(open, func(check api.Check) bool { return checkKey(check) == key || !focused && check.Fixable })
 }
 
 func (m *model) selectedTag() (api.Tag, bool) {

@@ -20,8 +20,7 @@ func (servicesPanel) listing(s scene) listing {
 		{Title: "name", Min: 12},
 		{Title: "state"},
 		{Title: "activity", Min: 11, Grow: true},
-		{Title: "age", Right: true, Drop: 3},
-		{Title: "source", Drop: 2},
+		{Title: "age", Right: true, Drop: 2},
 		{Title: "ports", Drop: 1},
 		{Title: "marks"},
 	}}}
@@ -63,7 +62,7 @@ func serviceRow(s scene, service api.Service) draw.Row {
 		state.Text += fmt.Sprintf(" ×%d", service.Restarts)
 	}
 	return draw.Row{Key: service.Name, Glyph: glyph, Cells: []draw.Span{
-		name, state, activity, draw.Muted.Says(age), draw.Muted.Says(sourceWord(service)), portsCell(service), marksCell(service),
+		name, state, activity, draw.Muted.Says(age), portsCell(service), marksCell(service),
 	}}
 }
 
@@ -105,6 +104,8 @@ func serviceActivity(s scene, service api.Service) (activity draw.Span, age stri
 		return draw.Plain.Says(service.Detail), ""
 	case service.Changed:
 		return draw.Warn.Says("changed, held"), ""
+	case service.State == api.ServiceLive && sourceWord(service) != "" && (update == nil || update.Kind != api.UpdatePull):
+		return draw.Muted.Says(sourceWord(service)), ""
 	case update == nil:
 	case service.State == api.ServiceBuilding && update.Finished.IsZero():
 		return draw.Muted.Says(draw.Duration(s.now.Sub(update.Started))), ""

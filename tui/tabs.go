@@ -61,7 +61,7 @@ func underRows(t draw.Theme, table draw.Table, below [][]string, width int) []st
 
 func podLines(s scene, refs []api.WorkloadRef, width int) []string {
 	table := draw.Table{Columns: []draw.Column{
-		{Title: "POD", Min: 20}, {Title: "STATUS"}, {Title: "RESTARTS", Right: true, Drop: 2}, {Title: "AGE", Right: true, Drop: 1},
+		{Title: "POD", Min: 20}, {Title: "STATUS"}, {Title: "RESTARTS", Right: true, Drop: 2}, {Title: "CREATED", Right: true, Drop: 1},
 		{Title: "IP", Drop: 3}, {Title: "NODE", Drop: 4},
 	}}
 	var below [][]string

@@ -17,3 +17,11 @@ func TestUnits(t *testing.T) {
 		}
 	}
 }
+
+func TestSparklineShowsTheNewest(t *testing.T) {
+	for width, want := range map[int]string{0: "", 2: "██", 6: " ▁▁▅██"} {
+		if got := Sparkline([]float64{-1, 0, 0.5, 1, 7}, width); got != want {
+			t.Errorf("at %d: got %q, want %q", width, got, want)
+		}
+	}
+}
