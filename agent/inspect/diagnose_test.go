@@ -18,6 +18,7 @@ func TestDiagnose(t *testing.T) {
 	}{
 		{"", "state: {waiting: {reason: ContainerCreating}}", nil},
 		{"exit 1: no DB_URL", looping, nil},
+		{"exit 137 (killed; memory limit 64Mi): no DB_URL", "state: {terminated: {exitCode: 137}}", nil},
 		{"exit 1: from the run before", "state: {running: {}}, lastState: {terminated: {exitCode: 1}}", nil},
 		{"liveness probe failed: HTTP 500", looping, []string{unhealthy, eventAt("11", "Killing", killed)}},
 		{"exit 1: no DB_URL", looping, []string{unhealthy, eventAt("02", "Killing", killed)}},

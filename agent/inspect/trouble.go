@@ -11,8 +11,12 @@ import (
 	"lok8s.dev/lo/internal/termtext"
 )
 
-// causeWidth keeps a cause to one line of a wide terminal.
-const causeWidth = 200
+const (
+	// causeWidth keeps a cause to one line of a wide terminal.
+	causeWidth = 200
+	// exitKilled is the exit code after SIGKILL.
+	exitKilled = 137
+)
 
 // symptom says where more about a trouble can be found.
 type symptom int
@@ -117,6 +121,10 @@ func crash(c container, run termination, previous bool) trouble {
 		return trouble{line: "cannot start: " + runtimeReason(run.Message)}
 	}
 	t := trouble{symptom: crashed, line: fmt.Sprintf("exit %d", run.ExitCode), run: run, previous: previous}
+	// The runtime can miss that memory was the reason, above all in a container's first moments.
+	if limit := c.Resources.Limits["memory"]; run.ExitCode == exitKilled && limit != "" {
+		t.line += " (killed; memory limit " + limit + ")"
+	}
 	if words := lastWords(strings.Split(run.Message, "\n")); words != "" {
 		t.line += ": " + words
 	}

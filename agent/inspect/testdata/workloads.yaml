@@ -163,7 +163,7 @@ spec:
   containers:
     - name: main
       image: lab/nettools:1
-      command: [dd, if=/dev/zero, of=/dev/null, bs=200M]
+      command: [sh, -c, 'sleep 3; dd if=/dev/zero of=/dev/null bs=200M; code=$?; sleep 1; exit $code']
       resources: {limits: {memory: 24Mi}}
 ---
 apiVersion: v1
