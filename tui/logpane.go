@@ -18,6 +18,8 @@ type logPane struct {
 	// store is nil while no log is shown.
 	store  *logs.Store
 	height int
+	// ended is set for a log that cannot grow.
+	ended bool
 
 	typing               bool
 	query                string
@@ -26,7 +28,7 @@ type logPane struct {
 }
 
 func (l *logPane) refresh(s scene, services *logs.Store, shown detail, width, height int) {
-	l.height, l.store = height, nil
+	l.height, l.store, l.ended = height, nil, shown.log == previousLog
 	switch shown.log {
 	case serviceLog:
 		l.store = services
@@ -142,7 +144,7 @@ func (l *logPane) status(t draw.Theme) string {
 		parts = append(parts, keyHint(t, "J", "raw"))
 	}
 	switch {
-	case l.empty():
+	case l.empty() || l.ended && l.view.Following():
 	case l.view.Following():
 		parts = append(parts, t.Paint(draw.Muted, "following"))
 	case l.view.Unseen() > 0:

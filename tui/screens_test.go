@@ -36,7 +36,7 @@ func eachScreen(t *testing.T, opts Options, check func(u *user, name string)) {
 	for name, reach := range map[string]func(*user){
 		"ready":         busy(well),
 		"service":       busy(well, "j"),
-		"zoomed":        busy(well, "j", "enter"),
+		"zoomed":        busy(well, "j", "z"),
 		"registries":    with(well, "2"),
 		"doctor":        with(well, "3"),
 		"help":          busy(well, "?"),

@@ -43,7 +43,7 @@ func usageLines(s scene, width int) []string {
 	const wordsWidth = len("cpu  100% of all cores")
 	var lines []string
 	for _, g := range gauges(s) {
-		lines = append(lines, g.brief(s.theme, width-wordsWidth)+" "+s.theme.Paint(draw.Muted, g.of))
+		lines = append(lines, g.brief(s.theme, min(len(g.shares), width-wordsWidth))+" "+s.theme.Paint(draw.Muted, g.of))
 	}
 	return lines
 }
