@@ -24,7 +24,7 @@ func (a *app) forwardAddCommand() *cobra.Command {
 		Use:   "add TARGET [HOST:]PORT",
 		Short: "Forward a port on 127.0.0.1 to a workload, and remember it",
 		Long: "Forward port HOST on 127.0.0.1 to PORT in a ready pod, whenever the project is up.\n" +
-			"HOST is the same as PORT unless given; 0 takes any free port.\n" + targetHelp,
+			"Without HOST, it takes the first free port from PORT up; 8080 stands in for 80, and so on below 1024.\n" + targetHelp,
 		Example:           "  lo forward add postgres 5432\n  lo forward add monitoring/deploy/grafana 8300:3000",
 		Args:              takes(2),
 		ValidArgsFunction: a.completeTarget,
@@ -48,12 +48,13 @@ func (a *app) forwardAddCommand() *cobra.Command {
 	return cmd
 }
 
+// parseForwardPorts leaves Host 0 where the agent is to choose it.
 func parseForwardPorts(text string) (port api.Port, err error) {
 	host, container, both := strings.Cut(text, ":")
 	if !both {
-		container = host
+		host, container = "", text
 	}
-	if port.Container, err = parsePortNumber(container); err != nil || host == "" || host == "0" {
+	if port.Container, err = parsePortNumber(container); err != nil || host == "" {
 		return port, err
 	}
 	port.Host, err = parsePortNumber(host)

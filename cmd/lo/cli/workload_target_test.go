@@ -47,7 +47,7 @@ func TestResolveTarget(t *testing.T) {
 }
 
 func TestParseForwardPorts(t *testing.T) {
-	for text, want := range map[string]api.Port{"80": {Host: 80, Container: 80}, "8080:80": {Host: 8080, Container: 80}, "0:80": {Container: 80}, ":80": {Container: 80}} {
+	for text, want := range map[string]api.Port{"80": {Container: 80}, "8080:80": {Host: 8080, Container: 80}, ":80": {Container: 80}} {
 		if got, err := parseForwardPorts(text); got != want || err != nil {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)
 		}
