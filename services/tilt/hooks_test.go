@@ -48,3 +48,9 @@ func TestAWorkloadsDigestFollowsItsOwnBuildOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedHookShowsItsCauseFirst(t *testing.T) {
+	if got := buildCause(`Command "echo \"a\"; false" failed: exit status 1`); got != "exit status 1" {
+		t.Errorf("cause = %q", got)
+	}
+}

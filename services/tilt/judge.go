@@ -149,6 +149,7 @@ func (j *judge) awaited(u unit) string {
 
 // wrapping matches what Tilt, Docker and Kubernetes put in front of a cause.
 var wrapping = regexp.MustCompile(`^(ImageBuild|Build Failed|docker build|failed to solve|rpc error: code = \w+ desc =|` +
+	`Command "(?:[^"\\]|\\.)*" failed:|` + // a hook's, which may be long enough to hide the cause
 	`failed to solve with frontend [\w.]+|failed to (build LLB|create LLB definition|compute cache key)|` +
 	`failed to calculate checksum of ref \S+|failed to walk \S+|kubernetes apply|Error response from daemon|(Updating pod|executing on container) \S+):? `)
 
