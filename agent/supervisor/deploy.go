@@ -15,6 +15,7 @@ import (
 
 	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/intent"
+	"lok8s.dev/lo/clusters/kube"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
@@ -35,7 +36,8 @@ type deployment struct {
 	keeper *keeper
 	// spec is the last one that an up was tried with, so that a failure is not tried in a loop.
 	spec spec.Spec
-	kept []*unstructured.Unstructured
+	// kept holds the objects that our applier has sent without an error, so that a save sends only those that it changed.
+	kept map[kube.Ref]*unstructured.Unstructured
 }
 
 func (d *deployment) serving() bool { return d.binary.Path != "" }
@@ -112,20 +114,23 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 // Kubernetes' core group, so only a failure there is returned. The others may be waiting
 // for an operator that Tilt has yet to deploy: their failure is posted, and tried again.
 func (s *Supervisor) applyKept(ctx context.Context, now facts) error {
-	if now.applyErr == nil && reflect.DeepEqual(now.settled.Plan.Kept, s.deployment.kept) {
-		return nil
-	}
 	var core, others []*unstructured.Unstructured
+	wanted := map[kube.Ref]*unstructured.Unstructured{}
 	for _, object := range now.settled.Plan.Kept {
-		if object.GroupVersionKind().Group == "" {
+		ref := kube.RefOf(object)
+		switch wanted[ref] = object; {
+		case reflect.DeepEqual(object, s.deployment.kept[ref]):
+		case object.GroupVersionKind().Group == "":
 			core = append(core, object)
-		} else {
+		default:
 			others = append(others, object)
 		}
 	}
 	coreErr := s.apply(ctx, now, core)
 	err := errors.Join(coreErr, s.apply(ctx, now, others))
-	s.deployment.kept = now.settled.Plan.Kept
+	if s.deployment.kept = wanted; err != nil {
+		s.deployment.kept = nil // some were written and some were not
+	}
 	s.board.update(func(f *facts) { f.applyErr = err })
 	if err != nil && now.applyErr == nil {
 		s.reread.send() // starts the retries
