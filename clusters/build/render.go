@@ -48,12 +48,16 @@ type Output struct {
 // fails. With an error among the findings there are no objects. It is safe for
 // concurrent use.
 func Render(domain project.Domain, cluster *spec.Cluster, env proc.Env, inputs *project.Inputs) (Output, finding.List) {
-	dir := domain.Dir()
+	return RenderDir(domain.Project, domain.Dir(), cluster, env, inputs)
+}
+
+// RenderDir is Render for the kustomization in any directory of a project.
+func RenderDir(p project.Project, dir string, cluster *spec.Cluster, env proc.Env, inputs *project.Inputs) (Output, finding.List) {
 	top, found := kustomizationIn(dir, inputs)
 	if !found {
 		return Output{Missing: true}, nil
 	}
-	files := newSources(domain.Project, dir, inputs)
+	files := newSources(p, dir, inputs)
 	objects, err := files.kustomize()
 	switch {
 	case files.findings.HasErrors():

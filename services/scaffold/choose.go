@@ -111,10 +111,14 @@ func choose(around surroundings, directory, domain string) (Choices, error) {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
+func slug(text string) string {
+	text = notInName.ReplaceAllString(strings.ToLower(text), "-")
+	return strings.Trim(text[:min(len(text), maxNameLength)], "-")
+}
+
 // freeName makes a name that kind and Docker accept from a directory's.
 func (s surroundings) freeName(directory string) string {
-	base := notInName.ReplaceAllString(strings.ToLower(directory), "-")
-	base = cmp.Or(strings.Trim(base[:min(len(base), maxNameLength)], "-"), "local")
+	base := cmp.Or(slug(directory), "local")
 	name := base
 	for n := 2; slices.Contains(s.names, name) || spec.IsDockersNetwork(name); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)

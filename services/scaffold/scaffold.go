@@ -1,142 +1,138 @@
-// Package scaffold writes a new project, chosen so that it comes up as it is on this machine.
+// Package scaffold proposes a new project that comes up as it is on this machine: made from
+// the Dockerfiles and manifests of a repository, or else with one starter service.
 package scaffold
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"os"
 	"path/filepath"
-	"strings"
-	"text/template"
 
-	"sigs.k8s.io/yaml"
-
-	"lok8s.dev/lo/assets"
 	"lok8s.dev/lo/internal/atomicfile"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/services"
 )
 
-// starterService is the directory and name of the service in the templates.
-const starterService = "hello"
-
-// Choices fill the templates.
+// Choices fit the cluster to this machine.
 type Choices struct {
-	Name, Domain, Version string
+	Name    string `json:"name"`
+	Domain  string `json:"domain"`
+	Version string `json:"version"`
 	// Subnet is set only for a domain that has no slot.
-	Subnet netip.Prefix
-	// WithService is unset for a project that already has a services.yaml.
-	WithService bool
-	// Port forwards to the starter service, and Manifest leads to it from the domain's directory.
-	Port     int
-	Manifest string
+	Subnet netip.Prefix `json:"subnet,omitzero"`
+	// Port is free for the starter service.
+	Port int `json:"-"`
 }
 
-// Result is what Init wrote.
-type Result struct {
+// Proposal is a project that is not written yet. Its paths count from the project's root.
+type Proposal struct {
 	Choices
-	// Files is relative to the project's root.
-	Files []string
+	// Starter is set when no service was found, and the starter takes its place.
+	Starter bool `json:"starter"`
+	// Services are those that were found.
+	Services []Service `json:"services"`
+	// Notes say what was passed over, and why.
+	Notes []string `json:"notes"`
+	Files []File   `json:"files"`
+
+	project project.Project
 }
 
-// Init writes a project into p. An empty domain stands for the first slot that is free.
-// No file is ever overwritten: if one is in the way, nothing is written.
-func Init(ctx context.Context, p project.Project, domainName string, env proc.Env) (Result, error) {
+// Service sums up a service that was found, or one of its components.
+type Service struct {
+	Name string `json:"name"`
+	// Source is its Dockerfile, or the lok8s.yaml that it had already.
+	Source string `json:"source"`
+	// OnSave says in a few words what follows a change of its files.
+	OnSave string `json:"onSave"`
+	// Workloads is empty when a Deployment is generated.
+	Workloads []string `json:"workloads"`
+	Ports     []Port   `json:"ports"`
+}
+
+// Port is forwarded from localhost to the container.
+type Port struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// File is a file to be written.
+type File struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+}
+
+// Propose works out a project for p, and changes nothing. An empty domain stands for the first
+// slot that is free. A project that has a services.yaml gets only the domain.
+func Propose(ctx context.Context, p project.Project, domainName string, env proc.Env) (Proposal, error) {
 	existing, err := p.Domains()
 	if err != nil {
-		return Result{}, err
+		return Proposal{}, err
 	}
 	if len(existing) > 0 && domainName == "" {
-		return Result{}, finding.Errorf(finding.Pos{File: p.Rel(existing[0].SpecPath())}, "this is a project already").
+		return Proposal{}, finding.Errorf(finding.Pos{File: p.Rel(existing[0].SpecPath())}, "this is a project already").
 			WithHint("Run lo up, or add another cluster with lo init --domain NAME. Nothing was changed.")
 	}
-	choices, err := choose(survey(ctx, p, env), filepath.Base(p.Root), domainName)
+	around := survey(ctx, p, env)
+	choices, err := choose(around, filepath.Base(p.Root), domainName)
 	if err != nil {
-		return Result{}, err
+		return Proposal{}, err
 	}
 	domain, err := p.Domain(choices.Domain)
 	if err != nil {
-		return Result{}, err
+		return Proposal{}, err
 	}
 	for _, other := range existing {
 		if domain.Below(other) || other.Below(domain) {
-			return Result{}, finding.Failf("%s and %s cannot share a project, because one lies below the other", domain.Name, other.Name).
+			return Proposal{}, finding.Failf("%s and %s cannot share a project, because one lies below the other", domain.Name, other.Name).
 				WithHint("Choose another name, such as second.test. Nothing was changed.")
 		}
 	}
-	choices.WithService = !exists(filepath.Join(p.Root, "services.yaml")) && !exists(filepath.Join(p.Root, "services.base.yaml"))
-	if choices.Manifest, err = filepath.Rel(domain.Dir(), filepath.Join(p.Root, starterService, "deploy.yaml")); err != nil {
-		return Result{}, err
+	proposal := Proposal{Choices: choices, project: p, Services: []Service{}, Notes: []string{}}
+	var found adoption
+	if !exists(filepath.Join(p.Root, services.CatalogFile)) && !exists(filepath.Join(p.Root, "services.base.yaml")) {
+		if found, err = adopt(ctx, domain, around.portTaken); err != nil {
+			return Proposal{}, err
+		}
+		proposal.Starter, proposal.Notes = len(found.Images) == 0, append(proposal.Notes, found.notes...)
 	}
-	files, err := render(domain, choices)
-	if err != nil {
-		return Result{}, err
+	for _, img := range found.Images {
+		proposal.Services = append(proposal.Services, img.summary())
 	}
-	result := Result{Choices: choices}
-	result.Files, err = write(p, files)
-	return result, err
+	if proposal.Files, err = render(domain, proposal, found); err != nil {
+		return Proposal{}, err
+	}
+	return proposal, proposal.checkRoom()
 }
 
-type file struct {
-	path string
-	text []byte
+// Write writes the files. None is ever overwritten: if one is in the way, nothing is written.
+func (p Proposal) Write() error {
+	if err := p.checkRoom(); err != nil {
+		return err
+	}
+	for i, f := range p.Files {
+		if _, err := atomicfile.Write(project.Resolve(p.project.Root, f.Path), []byte(f.Text), 0o644); err != nil {
+			for _, written := range p.Files[:i] { // or a second try would find them in its way
+				_ = os.Remove(project.Resolve(p.project.Root, written.Path))
+			}
+			return fmt.Errorf("writing %s: %w", f.Path, err)
+		}
+	}
+	return nil
 }
 
-func render(domain project.Domain, choices Choices) ([]file, error) {
-	var files []file
-	err := fs.WalkDir(assets.Starter, "starter", func(source string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		name := strings.TrimSuffix(strings.TrimPrefix(source, "starter/"), ".tmpl")
-		path := filepath.Join(domain.Root, name)
-		if inDomain, ok := strings.CutPrefix(name, "clusters/DOMAIN/"); ok {
-			path = filepath.Join(domain.Dir(), inDomain)
-		} else if !choices.WithService {
-			return nil
-		}
-		parsed, err := template.New(entry.Name()).Funcs(template.FuncMap{"yaml": yamlScalar}).ParseFS(assets.Starter, source)
-		if err != nil {
-			return err
-		}
-		var text bytes.Buffer
-		if err := parsed.Execute(&text, choices); err != nil {
-			return err
-		}
-		files = append(files, file{path, text.Bytes()})
-		return nil
-	})
-	return files, err
-}
-
-// yamlScalar quotes text only where YAML would read it as something else.
-func yamlScalar(text string) (string, error) {
-	scalar, err := yaml.Marshal(text)
-	return strings.TrimSuffix(string(scalar), "\n"), err
-}
-
-func write(p project.Project, files []file) (written []string, _ error) {
+func (p Proposal) checkRoom() error {
 	var inTheWay finding.List
-	for _, f := range files {
-		if exists(f.path) {
-			inTheWay.Add(finding.Errorf(finding.Pos{File: p.Rel(f.path)}, "the file exists, and lo init would write it").
+	for _, f := range p.Files {
+		if exists(project.Resolve(p.project.Root, f.Path)) {
+			inTheWay.Add(finding.Errorf(finding.Pos{File: f.Path}, "the file exists, and lo init would write it").
 				WithHint("Move it away first. Nothing was changed."))
 		}
 	}
-	if err := inTheWay.Err(); err != nil {
-		return nil, err
-	}
-	for _, f := range files {
-		if _, err := atomicfile.Write(f.path, f.text, 0o644); err != nil {
-			return written, fmt.Errorf("writing %s: %w", p.Rel(f.path), err)
-		}
-		written = append(written, p.Rel(f.path))
-	}
-	return written, nil
+	return inTheWay.Err()
 }
 
 func exists(path string) bool {
