@@ -88,7 +88,9 @@ func adopt(ctx context.Context, domain project.Domain, portTaken func(int) bool)
 		return a, err
 	}
 	for _, dir := range r.serviceDirs {
-		if file := path.Join(dir, services.ServiceFile); exists(r.abs(file)) {
+		if variable.MatchString(dir) {
+			r.notef("%s is left out: services.yaml would read the $ in its path as a variable", dir)
+		} else if file := path.Join(dir, services.ServiceFile); exists(r.abs(file)) {
 			a.addKept(r, dir, file)
 		} else if err := a.addService(r, dir); err != nil {
 			r.notef("%s is left out: %v", dir, err)

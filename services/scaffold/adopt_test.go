@@ -101,7 +101,7 @@ func TestLiveUpdateFollowsTheDockerfile(t *testing.T) {
 func TestNamesContextsAndPorts(t *testing.T) {
 	const plain = "FROM node\nEXPOSE 3000 80/tcp 53/udp\n"
 	found, _ := initialise(t, map[string]string{
-		"Dockerfile": plain, "1 #: $x/Dockerfile": "FROM node", "no/Dockerfile": "FROM node", "broken/Dockerfile": "RUN x",
+		"Dockerfile": plain, "1 #: x/Dockerfile": "FROM node", "$x/Dockerfile": plain, "no/Dockerfile": "FROM node", "broken/Dockerfile": "RUN x",
 		"apps/no/Dockerfile": "FROM x", "apps/no/Dockerfile.dev": plain + "COPY lib apps/no/a.js /app/", "apps/no/a.js": "", "lib/b.js": "",
 		"web/docker/Dockerfile": "FROM node\nCOPY . /app", ".hidden/Dockerfile": plain, "testdata/Dockerfile": plain,
 	})
@@ -113,7 +113,10 @@ func TestNamesContextsAndPorts(t *testing.T) {
 		"my-shop Dockerfile . [] [{3001 3000} {8080 80}]", "app-1-x Dockerfile . [] []", "no Dockerfile . [] []",
 		"apps-no Dockerfile.dev ../.. [apps/no/a.js lib] [{3002 3000} {8081 80}]", "web Dockerfile .. [] []",
 	}
-	if diff := cmp.Diff(want, got); diff != "" || !slices.Equal(found.notes, []string{"broken is left out: Dockerfile: it has no FROM line"}) {
+	notes := []string{
+		"$x is left out: services.yaml would read the $ in its path as a variable", "broken is left out: Dockerfile: it has no FROM line",
+	}
+	if diff := cmp.Diff(want, got); diff != "" || !slices.Equal(found.notes, notes) {
 		t.Errorf("notes %q\n%s", found.notes, diff)
 	}
 }

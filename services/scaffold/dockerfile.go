@@ -64,6 +64,9 @@ func instructions(text string) []instruction {
 		if bare := strings.TrimSpace(line); bare == "" || bare[0] == '#' {
 			continue
 		}
+		if strings.HasSuffix(logical, " ") {
+			line = strings.TrimLeft(line, " \t")
+		}
 		if start, goesOn := strings.CutSuffix(line, escape); goesOn {
 			logical += start
 			continue
