@@ -52,10 +52,17 @@ func (e *Engine) Relay(ctx context.Context, from reference.NamedTagged, to strin
 
 // restoreTags points pulled at the image that it named before, if any, and removes pushed.
 func (e *Engine) restoreTags(ctx context.Context, pulled, before, pushed string) error {
-	if before == "" {
-		return errors.Join(e.untag(ctx, pushed), e.untag(ctx, pulled))
+	failure := e.untag(ctx, pushed)
+	now, err := e.imageID(ctx, pulled)
+	if err != nil || now == before {
+		return errors.Join(failure, err)
 	}
-	return errors.Join(e.tag(ctx, before, pulled), e.untag(ctx, pushed))
+	// Merely moving the tag back would leave the new image behind, under its digest.
+	failure = errors.Join(failure, e.untag(ctx, pulled))
+	if before == "" {
+		return failure
+	}
+	return errors.Join(failure, e.tag(ctx, before, pulled))
 }
 
 func (e *Engine) tag(ctx context.Context, source, target string) error {
