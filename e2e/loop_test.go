@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"lok8s.dev/lo/agent/api"
+	"lok8s.dev/lo/agent/client"
 )
 
 // The slot and ports of testdata/team.txtar.
@@ -152,6 +154,10 @@ func oneBrokenFile(team *checkout) {
 	team.edit(teamSettings, "howdy", "still")
 	team.awaitAnswer(storePort, "still second")
 	check(team.t, answers(appPort, "/", "v2"))
+
+	// A new agent knows as much, and its up fails for that one service.
+	team.killAgent()
+	check(team.t, contains(team.lo("up").stderr, "[error] app failed: app/lok8s.yaml:"))
 	team.write("app/lok8s.yaml", good)
 	team.awaitPhase(api.PhaseReady)
 	check(team.t, same("the pod of app", app, team.pods("app")))
@@ -177,14 +183,23 @@ func holds(team *checkout) {
 	}
 	team.must(team.lo("hold", "off"))
 	team.awaitAnswer(pagePort, "topic 3")
-	team.awaitStatus("page to be synced", func(now status) bool { return now.Phase == api.PhaseReady && !team.service("page").Changed })
-	before := len(team.history("page"))
+	began := time.Now()
 	team.git("rebase", "--force-rebase", "--exec", "sleep 0.25", "main")
 	team.git("switch", "main")
 	team.awaitAnswer(pagePort, "page 2")
-	eventually(t, "one sync for all of it", func() error {
-		return same("the number of updates", fmt.Sprint(before+1), fmt.Sprint(len(team.history("page"))))
+	done := time.Now()
+
+	// The history lags behind the answer, so a later save shows when it is complete.
+	team.write(teamPage, "page 2 again")
+	var updates []api.Update
+	team.awaitStatus("the history", func(status) bool {
+		updates = team.history("page")
+		return updates[0].Started.After(done)
 	})
+	updates = slices.DeleteFunc(updates, func(u api.Update) bool { return u.Started.Before(began) || u.Started.After(done) })
+	if len(updates) != 1 || updates[0].Kind != api.UpdateSync {
+		t.Errorf("want one sync for the rebase and the switch, got %+v", updates)
+	}
 }
 
 func hooks(team *checkout) {
@@ -204,7 +219,7 @@ func hooks(team *checkout) {
 
 	// A changed command waits for lo up.
 	team.edit("app/lok8s.yaml", `echo "`, `echo "again `)
-	team.awaitStatus("the hook to be pending", func(now status) bool { return len(now.Pending) == 1 && now.Phase == api.PhaseReady })
+	team.awaitStatus("the warning", func(now status) bool { return len(now.Problems) == 1 && now.Phase == api.PhaseReady })
 	team.write("app/seed.txt", "3")
 	team.must(team.lo("up"))
 	awaitSeeded("app seed\n")
@@ -241,6 +256,10 @@ func upInCI(team *checkout) {
 	t := team.t
 	team.edit(specPath(teamSlot), "  bootstrap: []\n", "  bootstrap: []\n  nodes: {maxConcurrentDownloads: 2}\n")
 	team.awaitStatus("the pending change", func(now status) bool { return len(now.Pending) == 1 })
+	// From here on it is a cluster that nobody keeps up, as in CI.
+	handle, err := client.New(client.Socket(team.env)).Open(t.Context(), api.OpenRequest{Root: team.root, Domain: "72.lok8s.dev", Env: team.env})
+	check(t, err)
+	check(t, handle.Release(t.Context()))
 	team.must(team.lo("agent", "stop"))
 	team.edit("store/Dockerfile", "CMD", "RUN echo out of stock && exit 9\nCMD")
 

@@ -1,7 +1,11 @@
 // Package services reads services.yaml and each service's lok8s.yaml into one resolved model.
 package services
 
-import "lok8s.dev/lo/internal/finding"
+import (
+	"encoding/json"
+
+	"lok8s.dev/lo/internal/finding"
+)
 
 // Catalog is every service of a project, defaulted and checked. All host paths in it are absolute.
 type Catalog struct {
@@ -108,6 +112,28 @@ type Build struct {
 type Option struct {
 	Name  string
 	Value OptionValue
+}
+
+// UnmarshalJSON tells the value's type by its form.
+func (o *Option) UnmarshalJSON(data []byte) error {
+	var text struct {
+		Name  string
+		Value Text
+	}
+	var flag struct{ Value Flag }
+	var list struct{ Value TextList }
+	// A value of another type fails only its own field, so the name is read in any case.
+	err := json.Unmarshal(data, &text)
+	switch *o = (Option{Name: text.Name, Value: text.Value}); {
+	case err == nil:
+	case json.Unmarshal(data, &flag) == nil:
+		o.Value = flag.Value
+	case json.Unmarshal(data, &list) == nil:
+		o.Value = list.Value
+	default:
+		return err
+	}
+	return nil
 }
 
 // OptionValue is a Text, a Flag or a TextList.

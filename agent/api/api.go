@@ -35,6 +35,9 @@ type UpRequest struct {
 	// Services, if there are any, are switched on with all that they depend on. In a
 	// project that is not up yet, the others are left off until an up that names none.
 	Services []string `json:"services,omitempty"`
+	// AsItIs, for a project that is up, only applies the spec and tries again what has failed.
+	// The choice of services and a hold stay, and no hook is approved.
+	AsItIs bool `json:"asItIs,omitempty"`
 	// Recreate deletes the cluster first, with its volumes, if a pending change needs that.
 	Recreate bool `json:"recreate,omitempty"`
 }

@@ -26,16 +26,16 @@ type facts struct {
 	watchers int
 
 	// The files. good and settled are from the last reading that was not blocked; problems is from the last of all.
-	read     bool
-	good     *desired.Reading
-	settled  desired.Settlement
-	problems finding.List
-	inputs   inputs
-	domains  []string
+	read, blocked bool
+	good          *desired.Reading
+	settled       desired.Settlement
+	problems      finding.List
+	inputs        inputs
+	domains       []string
 	// gitSettling lasts from when git is seen to be at real work until Tilt has been told of the result.
 	gitBusy, gitSettling bool
 
-	// The services. deployed is nil before the first deploy, and pulling is set while the cache registry is there to fill.
+	// The services. deployed has each as it last ran without a fault, and pulling is set while the cache registry is there to fill.
 	deployed map[string]services.Service
 	pulling  bool
 	pulls    map[pullKey]pull
@@ -67,6 +67,7 @@ type facts struct {
 	tiltState tilt.State
 	tiltErr   error
 	tiltfile  string
+	tiltHolds bool
 }
 
 // inputs is what a reading looked at, and when it began.

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -21,7 +20,6 @@ import (
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/project"
-	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/deploy"
 	"lok8s.dev/lo/services/desired"
 	"lok8s.dev/lo/services/tilt"
@@ -88,8 +86,14 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 	now := s.board.get()
 	if now.good != nil {
 		err := s.remember(ctx, func(record *intent.Record) {
-			record.Files, record.Variables = now.good.OptionalFiles(record.Files), now.good.Variables(now.env)
-			record.Choices = now.good.Standing(record.Choices)
+			record.Files = now.good.OptionalFiles(record.Files)
+			variables := now.good.Variables(now.env)
+			if len(now.settled.Faults) > 0 { // a service that stays as it was still needs what its faulty file no longer says
+				variables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(variables, record.Variables))))
+			}
+			if record.Variables = variables; !now.blocked {
+				record.Choices = now.good.Standing(record.Choices)
+			}
 		})
 		if err != nil {
 			return err
@@ -100,12 +104,9 @@ func (s *Supervisor) deploy(ctx context.Context) error {
 		if err := s.writeTiltfile(ctx, now); err != nil {
 			return err
 		}
-		deployed := map[string]services.Service{}
-		maps.Copy(deployed, now.deployed)
-		for _, service := range now.settled.Taken {
-			deployed[service.Name] = service
+		if err := s.noteDeployed(now); err != nil {
+			return err
 		}
-		s.board.update(func(f *facts) { f.deployed = deployed })
 	}
 	return s.keepTilt(ctx)
 }

@@ -29,7 +29,8 @@ func describe(f facts) api.Project {
 	}
 	for _, hook := range f.unapprovedHooks() {
 		if f.process != nil {
-			project.Pending = append(project.Pending, api.Change{Summary: "let the hook " + hook.Title() + " run on this machine: " + hook.Command})
+			project.Problems = append(project.Problems, finding.Warnf(hook.Pos, "the hook %q is new or has changed, and does not run", hook.Name).
+				WithHint("It would run on this machine. Read it, and run lo up to approve it."))
 		}
 	}
 	project.Phase = phaseOf(f, project.Services)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -128,14 +129,20 @@ func TestANewAgentLeavesAServiceWithABrokenFileAlone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(f.domain.Root, "api/lok8s.yaml"), []byte("build: ["), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if _, settled := assess(f, unattended, nil); !settled.Blocked {
-		t.Error("it would deploy without knowing how api ran")
+	f.env = f.env.With(proc.Env{"HOME": t.TempDir()})
+	f.settled.Taken[0].Components[0].Build.Options = []services.Option{
+		{Name: "target", Value: services.Text("dev")}, {Name: "pull", Value: services.Flag(true)}, {Name: "only", Value: services.TextList{"src"}},
 	}
-	f.deployed = map[string]services.Service{"api": f.settled.Services[0]}
+	if err := newSupervisor(f.domain, f.env).noteDeployed(f); err != nil {
+		t.Fatal(err)
+	}
+	if f.deployed = newSupervisor(f.domain, f.env).board.get().deployed; !reflect.DeepEqual(f.deployed["api"], f.settled.Taken[0]) {
+		t.Errorf("stored %+v, and read %+v", f.settled.Taken[0], f.deployed["api"])
+	}
 	reading, settled := assess(f, unattended, nil)
 	f.good, f.settled = &reading, settled
 	if got := summary(describe(f)); settled.Blocked || len(settled.Plan.Resources) != 3 || !strings.HasPrefix(got, "degraded | api failed api/lok8s.yaml:") {
-		t.Errorf("knowing it: blocked %v, %d resources, %s", settled.Blocked, len(settled.Plan.Resources), got)
+		t.Errorf("blocked %v, %d resources, %s", settled.Blocked, len(settled.Plan.Resources), got)
 	}
 }
 

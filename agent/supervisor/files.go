@@ -93,7 +93,7 @@ func (s *Supervisor) readFiles(asked attendance) error {
 	domains := domainNames(now)
 	s.board.update(func(f *facts) {
 		f.read, f.problems, f.inputs, f.domains = true, settled.Findings, inputs{reading.Inputs, since}, domains
-		if !settled.Blocked {
+		if f.blocked = settled.Blocked; !f.blocked {
 			f.good, f.settled = &reading, settled
 		}
 	})
@@ -115,7 +115,10 @@ func (s *Supervisor) settleAgain() {
 }
 
 func (f facts) situation() desired.Situation {
-	situation := desired.Situation{Choices: f.record.Choices, Salt: f.record.Salt, BuildEnv: f.env.With(nil), Deployed: f.deployed}
+	situation := desired.Situation{Choices: f.record.Choices, Salt: f.record.Salt, BuildEnv: f.env.With(nil)}
+	if f.record.Want != intent.Down {
+		situation.Deployed = f.deployed
+	}
 	if f.pulling {
 		situation.Uncached = f.uncached
 	}
@@ -143,10 +146,7 @@ func assess(now facts, asked attendance, errors finding.List) (desired.Reading, 
 	}
 	// The errors stay with the reading, so that settling it again comes to the same result.
 	reading.Findings = slices.Concat(reading.Findings, errors)
-	settled := reading.Settle(now.situation())
-	// A new agent does not know how a faulty service was last deployed, and must not take it away.
-	settled.Blocked = settled.Blocked || keptUp && now.deployed == nil && slices.ContainsFunc(settled.Services, settled.Hinders)
-	return reading, settled
+	return reading, reading.Settle(now.situation())
 }
 
 func domainNames(now facts) []string {

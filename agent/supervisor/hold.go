@@ -37,6 +37,8 @@ func (s *Supervisor) SetHold(ctx context.Context, held bool) error {
 		return err
 	}
 	if held {
+		// Whatever the caller saves next must find the hold in place.
+		s.board.within(ctx, loadPatience, func(f facts) bool { return f.process == nil || f.tiltHolds })
 		s.say("holding rebuilds")
 	} else {
 		s.say("released rebuilds")
@@ -53,6 +55,7 @@ func (s *Supervisor) passHold(ctx context.Context, process *tilt.Process) {
 			sleep(ctx, troubledPeriod)
 			continue
 		}
+		s.board.update(func(f *facts) { f.tiltHolds = held })
 		_, _ = s.board.await(ctx, func(f facts) bool { return f.held() != held })
 	}
 }

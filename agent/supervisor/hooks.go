@@ -9,6 +9,7 @@ import (
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/inspect"
+	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/kube"
 	"lok8s.dev/lo/internal/finding"
 	"lok8s.dev/lo/services"
@@ -19,6 +20,21 @@ import (
 func (f facts) approves(hook deploy.Hook) bool {
 	digest := hook.Digest()
 	return digest == "" || slices.Contains(f.record.Approved, digest)
+}
+
+// approvalsKept is ample for all of a project's hooks on several branches.
+const approvalsKept = 500
+
+// approve adds the hooks of the services that are on to the earlier approvals.
+func approve(approved []string, all []services.Service, choices intent.Choices) []string {
+	for _, service := range all {
+		for _, hook := range service.Hooks {
+			if digest := (deploy.Hook{Service: service.Name, Hook: hook}).Digest(); choices.Runs(service.Name, service.Enabled) {
+				approved = append(slices.DeleteFunc(approved, func(known string) bool { return known == digest }), digest)
+			}
+		}
+	}
+	return approved[max(0, len(approved)-approvalsKept):]
 }
 
 func (f facts) unapprovedHooks() []deploy.Hook {

@@ -68,7 +68,7 @@ func (s *Supervisor) stopTilt(ctx context.Context) error {
 	s.deployment = deployment{}
 	s.board.update(func(f *facts) {
 		f.provisionErr, f.applyErr, f.deployErr, f.tiltfile = nil, nil, nil, ""
-		f.deployed, f.pulling = nil, false
+		f.pulling = false
 	})
 	return tilt.StopOrphan(ctx, TiltDir(s.store))
 }
@@ -102,7 +102,7 @@ func (s *Supervisor) runTilt(ctx context.Context, launch tilt.Launch) error {
 		return err
 	}
 	s.board.update(func(f *facts) { f.process, f.tiltState, f.tiltErr = process, tilt.State{}, nil })
-	defer s.board.update(func(f *facts) { f.process, f.tiltState = nil, tilt.State{} })
+	defer s.board.update(func(f *facts) { f.process, f.tiltState, f.tiltHolds = nil, tilt.State{}, false })
 	s.reread.send() // the launch may have changed while Tilt was starting
 
 	ctx, cancel := context.WithCancel(ctx)

@@ -28,7 +28,7 @@ const (
 
 // Inspect describes a domain without a supervisor, for when no agent is running.
 func Inspect(ctx context.Context, domain project.Domain, env proc.Env) api.Project {
-	s := &Supervisor{domain: domain, store: intent.For(domain, env), board: newBoard(facts{domain: domain, env: env})}
+	s := newSupervisor(domain, env)
 	s.workers.Go(func() { s.look(ctx) })
 	_ = s.readFiles(unattended) // its problems are part of the description
 	s.workers.Wait()

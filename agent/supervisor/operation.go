@@ -157,6 +157,6 @@ func (s *Supervisor) down(ctx context.Context, report step.Reporter) error {
 	if err := cluster.Down(ctx, func(steps []step.Status) { report(slices.Concat(released, steps)) }); err != nil {
 		return err
 	}
-	s.board.update(func(f *facts) { f.pending = nil })
+	s.board.update(func(f *facts) { f.pending, f.deployed = nil, nil })
 	return os.RemoveAll(TiltDir(s.store)) // its manifests hold the values of variables
 }

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"lok8s.dev/lo/agent/api"
@@ -11,7 +10,6 @@ import (
 	"lok8s.dev/lo/clusters/driver"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/clusters/registry"
-	"lok8s.dev/lo/clusters/spec"
 	"lok8s.dev/lo/internal/finding"
 )
 
@@ -54,7 +52,10 @@ func (s *Supervisor) Repositories(ctx context.Context, name string) ([]api.Repos
 	if err != nil {
 		return nil, err
 	}
-	source, err := findRegistry(now, name)
+	if now.spec() == nil {
+		return nil, now.problems
+	}
+	source, err := registry.Named(now.spec().Spec, name)
 	if err != nil {
 		return nil, err
 	}
@@ -77,20 +78,6 @@ func (s *Supervisor) Repositories(ctx context.Context, name string) ([]api.Repos
 		repositories = append(repositories, described)
 	}
 	return repositories, nil
-}
-
-func findRegistry(now facts, name string) (spec.Registry, error) {
-	if now.spec() == nil {
-		return spec.Registry{}, now.problems
-	}
-	var names []string
-	for _, known := range now.spec().Spec.AllRegistries() {
-		if known.Name == name {
-			return known, nil
-		}
-		names = append(names, known.Name)
-	}
-	return spec.Registry{}, finding.Failf("there is no registry %q", name).WithHint("The registries are: %s.", strings.Join(names, ", "))
 }
 
 func (s *Supervisor) imagesInUse(ctx context.Context) ([]string, error) {

@@ -93,6 +93,8 @@ func (m rowMaker) listed(service services.Service, onInFile bool) api.Service {
 	case !service.Enabled:
 	case faulty:
 		row.State, row.Detail = api.ServiceFailed, fault.Summary()
+	case m.settled.Waiting[service.Name] != "" && m.process != nil:
+		row.State, row.Detail = api.ServiceWaiting, "waits for "+m.settled.Waiting[service.Name]
 	case !m.pulling || service.Source != services.Pulled:
 	case !m.uncached(service):
 		if !slices.ContainsFunc(m.settled.Taken, func(taken services.Service) bool { return taken.Name == service.Name }) {
@@ -137,7 +139,7 @@ func (m rowMaker) row(name string, enabled bool) api.Service {
 	case !enabled:
 		row.State = api.ServiceOff
 	case len(parts) == 0:
-		row.State, row.Detail = api.ServiceDown, "no manifest is labelled with its name"
+		row.State, row.Detail = api.ServiceDown, "no workload is labelled with its name"
 	case m.process != nil:
 		for _, part := range parts {
 			m.addState(&row, m.running[part.Name], len(parts) > 1)
@@ -195,6 +197,9 @@ var byConcern = []api.ServiceState{
 func (m rowMaker) addState(row *api.Service, resource tilt.Resource, named bool) {
 	row.Restarts, row.Changed = row.Restarts+resource.Restarts, row.Changed || resource.Changed
 	state := cmp.Or(api.ServiceState(resource.Phase), api.ServiceWaiting)
+	if state == api.ServiceLive && resource.Changed && !m.held() {
+		state = api.ServiceWaiting // just released, and about to catch up
+	}
 	if slices.Index(byConcern, state) <= slices.Index(byConcern, row.State) {
 		return
 	}

@@ -45,13 +45,19 @@ type Supervisor struct {
 	latest    *run // guarded by beginning
 }
 
-// Open starts to watch a domain for a client. It changes nothing until Up is called.
-func Open(domain project.Domain, env proc.Env, log *slog.Logger) *Supervisor {
-	s := &Supervisor{
-		domain: domain, store: intent.For(domain, env), board: newBoard(facts{domain: domain, env: env}),
-		log:    log.With("root", domain.Root, "domain", domain.Name),
+// newSupervisor starts no worker.
+func newSupervisor(domain project.Domain, env proc.Env) *Supervisor {
+	store := intent.For(domain, env)
+	return &Supervisor{
+		domain: domain, store: store, board: newBoard(facts{domain: domain, env: env, deployed: readDeployed(store)}),
 		reread: newNudge(), observe: newNudge(), probeRegistries: newNudge(), runChecks: newNudge(),
 	}
+}
+
+// Open starts to watch a domain for a client. It changes nothing until Up is called.
+func Open(domain project.Domain, env proc.Env, log *slog.Logger) *Supervisor {
+	s := newSupervisor(domain, env)
+	s.log = log.With("root", domain.Root, "domain", domain.Name)
 	s.life, s.end = context.WithCancel(context.Background())
 	for _, work := range []func(context.Context){
 		s.followFiles, s.followCluster, s.followDocker, s.followKind("Node"), s.followKind("PersistentVolumeClaim"),
@@ -139,7 +145,11 @@ func (s *Supervisor) say(format string, args ...any) {
 
 // sayOf is say about one service.
 func (s *Supervisor) sayOf(service, text string) {
-	s.log.Info(text, "service", service)
+	if service == "" {
+		s.log.Info(text)
+	} else {
+		s.log.Info(service + ": " + text)
+	}
 	for line := range strings.Lines(text) {
 		s.Logs.Append(api.LogLine{Time: time.Now(), Service: service, Source: api.LogAgent, Text: line})
 	}

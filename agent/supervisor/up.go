@@ -90,16 +90,16 @@ func (s *Supervisor) admit(ctx context.Context, request api.UpRequest) error {
 	if err := s.readFiles(attended); err != nil {
 		return err
 	}
-	if err := s.grant(ctx, request.Services); err != nil {
+	if err := s.grant(ctx, request); err != nil {
 		return err
 	}
 	return s.readFiles(attended)
 }
 
-// grant records what an up asks for by being run: its services, the hooks as they are
-// written now, and that files which are gone are meant to be.
-func (s *Supervisor) grant(ctx context.Context, named []string) error {
-	now := s.board.get()
+// grant records what an up asks for by being run: its services on their present code, their
+// hooks as they are written now, and that files which are gone are meant to be.
+func (s *Supervisor) grant(ctx context.Context, request api.UpRequest) error {
+	now, named := s.board.get(), request.Services
 	for _, name := range named {
 		if service, err := FindService(describeServices(now), name); err != nil {
 			return err
@@ -109,12 +109,15 @@ func (s *Supervisor) grant(ctx context.Context, named []string) error {
 	}
 	wanted := now.good.WithNeeds(named)
 	return s.remember(ctx, func(record *intent.Record) {
+		record.Files, record.Salt = nil, cmp.Or(record.Salt, rand.Text())
+		if request.AsItIs && record.Want == intent.Up {
+			return
+		}
 		if len(named) == 0 || record.Want != intent.Up {
 			record.Choices.Only = wanted
 		}
-		record.Choices = now.good.Standing(record.Choices.Switched(true, wanted...))
-		record.Approved, record.Files = now.good.HookDigests(), nil
-		record.Salt = cmp.Or(record.Salt, rand.Text())
+		record.Choices, record.Held = now.good.Standing(record.Choices.Switched(true, wanted...)), false
+		record.Approved = approve(record.Approved, now.good.Catalog.Services, record.Choices)
 	})
 }
 
@@ -227,6 +230,7 @@ func (s *Supervisor) awaitServices(ctx context.Context, asked attendance, note s
 			return err
 		}
 	}
+	s.board.within(ctx, loadPatience, func(f facts) bool { return f.held() || !f.tiltHolds })
 	var referee referee
 	for {
 		now, changed := s.board.watch()

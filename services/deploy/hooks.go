@@ -22,16 +22,16 @@ type Hook struct {
 // Title names the hook wherever a resource's name would stand.
 func (h Hook) Title() string { return "» " + h.Service + ":" + h.Name }
 
-// Digest covers all that the project has the hook execute on the host. It is empty when
+// Digest covers all that the project has the hook execute on the host, and when. It is empty when
 // that is only lo itself: a do: hook with no env and no serve_cmd, either of which could
 // run any program.
 func (h Hook) Digest() string {
 	if h.Command == "" && len(h.Env) == 0 && h.Option("serve_cmd") == nil {
 		return ""
 	}
-	text := fmt.Appendf(nil, "%q %q %q %q", h.Service, h.Name, h.Command, h.Env) // maps print sorted
-	for _, name := range []string{"dir", "serve_cmd", "serve_dir"} {
-		text = fmt.Appendf(text, " %q", h.Option(name))
+	text := fmt.Appendf(nil, "%q %q %q %q %q", h.Service, h.Name, h.Command, h.Env, h.Deps) // maps print sorted
+	for _, name := range []string{"dir", "serve_cmd", "serve_dir", "auto_init"} {
+		text = fmt.Appendf(text, " %#v", h.Option(name))
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:])

@@ -25,7 +25,7 @@ type Situation struct {
 }
 
 // Settlement is what is to run. A service that has a fault or waits for its image stays
-// as it was last deployed, or off if it never was, and holds up no other.
+// as it was last deployed. If it never was, it stays out, and so do new services that depend on it.
 type Settlement struct {
 	// Plan is valid unless Blocked is set, by an error that is not one service's alone.
 	Plan    deploy.Plan
@@ -34,14 +34,10 @@ type Settlement struct {
 	Services, Taken []services.Service
 	// Faults holds, by service, its first error.
 	Faults map[string]finding.Finding
+	// Waiting holds, for a service that stays out because of another, the name of that one.
+	Waiting map[string]string
 	// Findings has every problem, in reading order.
 	Findings finding.List
-}
-
-// Hinders reports a service that is on and has a fault.
-func (s Settlement) Hinders(service services.Service) bool {
-	_, faulty := s.Faults[service.Name]
-	return faulty && service.Enabled
 }
 
 // Settle divides the manifests between our applier and Tilt.
@@ -96,23 +92,36 @@ func (r Reading) blame(findings finding.List, s *Settlement) (all bool) {
 	return all
 }
 
-// forms gives each service in the form that is to run, and sets Taken.
+// forms gives each service in the form that is to run, and sets Taken and Waiting.
 func (s *Settlement) forms(situation Situation) []services.Service {
 	forms := slices.Clone(s.Services)
-	s.Taken = nil
+	aside, missing := map[string]bool{}, map[string]bool{}
 	for i, service := range s.Services {
 		_, faulty := s.Faults[service.Name]
-		if !faulty && (situation.Uncached == nil || !situation.Uncached(service)) {
-			s.Taken = append(s.Taken, service)
+		if aside[service.Name] = faulty || situation.Uncached != nil && situation.Uncached(service); !aside[service.Name] {
 			continue
 		}
-		if earlier, known := situation.Deployed[service.Name]; known {
+		earlier, known := situation.Deployed[service.Name]
+		if known {
 			forms[i] = earlier
-			forms[i].Enabled = service.Enabled && (earlier.Enabled || faulty)
-		} else {
-			forms[i].Enabled = false
+		}
+		forms[i].Enabled = service.Enabled && known && (earlier.Enabled || faulty)
+		missing[service.Name] = service.Enabled && !forms[i].Enabled
+	}
+
+	// The plan forgets a dependency that is not in it, so its dependents must not be either.
+	s.Waiting = map[string]string{}
+	for settled := false; !settled; {
+		settled = true
+		for i, form := range forms {
+			needed := slices.IndexFunc(form.ResourceDeps, func(name string) bool { return missing[name] })
+			if needed >= 0 && form.Enabled && !situation.Deployed[form.Name].Enabled {
+				s.Waiting[form.Name], aside[form.Name], missing[form.Name] = form.ResourceDeps[needed], true, true
+				forms[i].Enabled, settled = false, false
+			}
 		}
 	}
+	s.Taken = slices.DeleteFunc(slices.Clone(s.Services), func(service services.Service) bool { return aside[service.Name] })
 	return forms
 }
 
@@ -125,30 +134,16 @@ func (r Reading) divide(forms []services.Service, salt string) (deploy.Plan, fin
 	return deploy.Divide(&catalog, r.Render.Objects, r.Cluster.Spec.Cluster.Namespace, []byte(salt))
 }
 
-// fullPlan is the plan with every service on.
-func (r Reading) fullPlan() deploy.Plan {
-	everything := Situation{Choices: intent.Choices{Enabled: map[string]bool{}}}
-	for _, service := range r.Catalog.Services {
-		everything.Choices.Enabled[service.Name] = true
-	}
-	return r.Settle(everything).Plan
-}
-
-// HookDigests identifies what each hook would run on this machine, also those of services that are off.
-func (r Reading) HookDigests() []string {
-	var digests []string
-	for _, hook := range r.fullPlan().Hooks {
-		digests = append(digests, hook.Digest())
-	}
-	return digests
-}
-
 // WithNeeds returns the named services together with all that they depend on.
 func (r Reading) WithNeeds(names []string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	plan, all := r.fullPlan(), slices.Clone(names)
+	everything := Situation{Choices: intent.Choices{Enabled: map[string]bool{}}}
+	for _, service := range r.Catalog.Services {
+		everything.Choices.Enabled[service.Name] = true
+	}
+	plan, all := r.Settle(everything).Plan, slices.Clone(names)
 	for _, name := range names {
 		all = append(all, plan.Needs(name)...)
 	}

@@ -48,7 +48,7 @@ func outline(s Settlement) string {
 	return strings.Join(parts, " ")
 }
 
-func TestAFaultyServiceStaysAsItWasAndHoldsUpNoOther(t *testing.T) {
+func TestAFaultyServiceStaysAsItWas(t *testing.T) {
 	deployed := map[string]services.Service{}
 	for _, service := range read(t, intent.Choices{}, nil).Settle(Situation{}).Taken {
 		deployed[service.Name] = service
@@ -61,7 +61,7 @@ func TestAFaultyServiceStaysAsItWasAndHoldsUpNoOther(t *testing.T) {
 		reading := read(t, intent.Choices{}, projecttest.Files{"api/lok8s.yaml": file})
 		for want, situation := range map[string]Situation{
 			"web api:port db !api": {BuildEnv: proc.Env{}, Deployed: deployed},
-			"web db !api":          {BuildEnv: proc.Env{}},
+			"db !api":              {BuildEnv: proc.Env{}},
 		} {
 			if got := outline(reading.Settle(situation)); got != want {
 				t.Errorf("%s: got %q, want %q", name, got, want)
@@ -80,8 +80,14 @@ func TestAnErrorThatIsNoServicesOwnBlocks(t *testing.T) {
 
 func TestAPulledServiceWaitsForItsImage(t *testing.T) {
 	uncached := func(service services.Service) bool { return service.Source == services.Pulled }
-	if got := outline(read(t, intent.Choices{}, nil).Settle(Situation{Uncached: uncached})); got != "web api:port" {
-		t.Errorf("got %q", got)
+	reading := read(t, intent.Choices{}, nil)
+	settled := reading.Settle(Situation{Uncached: uncached})
+	if got := outline(settled) + fmt.Sprint(settled.Waiting); got != "map[api:db web:api]" {
+		t.Errorf("at first: %q", got)
+	}
+	running := map[string]services.Service{"api": reading.Catalog.Services[1]}
+	if got := outline(reading.Settle(Situation{Uncached: uncached, Deployed: running})); got != "web api:port" {
+		t.Errorf("with api running already: %q", got)
 	}
 }
 

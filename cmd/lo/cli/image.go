@@ -12,6 +12,7 @@ import (
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/client"
+	"lok8s.dev/lo/agent/supervisor"
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/clusters/registry"
@@ -150,7 +151,11 @@ func (a *app) restartIfUp(ctx context.Context, domain project.Domain, service st
 	if err != nil || !slices.Contains([]api.Phase{api.PhaseReady, api.PhaseUpdating, api.PhaseDegraded}, state.Phase) {
 		return false, err
 	}
-	if !slices.ContainsFunc(state.Services, func(s api.Service) bool { return s.Name == service && s.Enabled && len(s.Workloads) > 0 }) {
+	row, err := supervisor.FindService(state.Services, service)
+	if err == nil && row.State == api.ServiceFailed {
+		return false, handle.Rebuild(ctx, service) // the agent's own pull has failed, and now finds the image
+	}
+	if !row.Enabled || len(row.Workloads) == 0 {
 		return false, nil
 	}
 	if err := handle.Restart(ctx, service); err != nil {

@@ -155,7 +155,7 @@ func (d dashboardAgent) Events(ctx context.Context, receive func(api.Event)) err
 }
 
 func (d dashboardAgent) Up(ctx context.Context, recreate bool) error {
-	_, err := d.Project.Up(ctx, api.UpRequest{Env: d.env, Recreate: recreate})
+	_, err := d.Project.Up(ctx, api.UpRequest{Env: d.env, AsItIs: true, Recreate: recreate})
 	return err
 }
 
