@@ -17,7 +17,7 @@ func TestPictures(t *testing.T) {
 		t.Skip("task picture runs this")
 	}
 	shop := newUser(t).shop()
-	term := shop.openTerminal(124, 34, "lo tui up")
+	term := shop.openTerminal(124, 32, "lo tui up")
 	term.await(`✔ +Registries`, `Nodes +1\ds`)
 	term.photograph("up.svg")
 
@@ -39,13 +39,15 @@ func TestPictures(t *testing.T) {
 	eventually(t, "the palette to close", func() error { return contains(term.screen(), "q leave") })
 
 	term.press("2", "Enter")
-	term.await(`lok8s.local_api`)
+	term.await(`▸.*lok8s.local_api`)
 	term.press("Enter")
 	term.await(`tilt-[0-9a-f]+`, `in use`)
 	term.photograph("registry.svg")
 
 	term.press("4")
-	term.await(`shop-control-plane`)
+	term.await(`shop-control-plane`, `(?s)4 Cluster.*api`)
+	term.press("j", "]", "]", "]")
+	term.await(`lok8s.local_api`)
 	term.photograph("cluster.svg")
 
 	term.press("1", "k")

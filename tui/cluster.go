@@ -65,6 +65,7 @@ func clusterNote(s scene) draw.Span {
 		return draw.Warn.Says("pending")
 	case s.clusterRuns():
 		return nodesNote(s.Cluster)
+	case s.Operation.Running(): // halfway up or down, silence is no trouble
 	case s.Cluster.State == api.ClusterAbsent:
 		return draw.Muted.Says("none")
 	case s.Cluster.State == api.ClusterStopped:

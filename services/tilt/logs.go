@@ -3,6 +3,7 @@ package tilt
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"strings"
 	"time"
 
@@ -120,13 +121,35 @@ func (a *assembler) add(frame view, owners map[string]string) []LogLine {
 		}
 		line := LogLine{Time: piece.Time, Resource: owners[frame.LogList.Spans[piece.SpanID].ManifestName], Source: sourceOf(piece.SpanID)}
 		for _, text := range state.extend(piece.Text) {
-			// Tilt spaces its own output with empty lines, which mean nothing once lines are merged.
-			if line.Text = termtext.LogLine(a.notes.read(piece, text)); line.Source == FromPod || strings.TrimSpace(termtext.WithoutColour(line.Text)) != "" {
+			if line.Text = termtext.LogLine(a.notes.read(piece, text)); line.tidy() {
 				lines = append(lines, line)
 			}
 		}
 	}
 	return lines
+}
+
+var (
+	// chatter is what Tilt says at every build and sync, whatever the outcome. A build's own
+	// output stands behind an arrow or further in, so it cannot be mistaken for this.
+	chatter = regexp.MustCompile(`^(?:     (?:Pushing with Docker client|Authenticating to image repo: \S+|Sending image data|` +
+		`[0-9a-f]{12}: (?:Pushing|Pushed|Mounted from|Layer already exists)\b.*|\[background\] read source files.*|` +
+		`Applying YAML to cluster|Objects applied to cluster:|Building image|Step \d+ - [\d.]+s \(.*\))|` +
+		`Will copy \d+ file\(s\) to container: \S+)$`)
+	eventPrefix = regexp.MustCompile(`^\[event: (\w+ \S+)\] `)
+)
+
+// tidy shortens a line of Tilt's own, and reports whether it is worth keeping. Tilt spaces
+// its output with empty lines, which mean nothing once lines are merged.
+func (l *LogLine) tidy() (keep bool) {
+	if l.Source == FromPod {
+		return true
+	}
+	plain := strings.TrimRight(termtext.WithoutColour(l.Text), " ")
+	if l.Source == FromEvent {
+		l.Text = eventPrefix.ReplaceAllString(plain, "$1: ")
+	}
+	return plain != "" && !chatter.MatchString(plain)
 }
 
 // extend adds text, and returns the lines that it completes.

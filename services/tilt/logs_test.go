@@ -40,3 +40,26 @@ func TestLinesAreWholeAndComeOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTiltsChatterIsDropped(t *testing.T) {
+	for _, c := range []struct {
+		line LogLine
+		want string
+	}{
+		{LogLine{Source: FromBuild, Text: "     cdc2053a92c8: Pushing [====>   ]     512B"}, ""},
+		{LogLine{Source: FromBuild, Text: "     \x1b[34mStep 2 - 0.08s (Deploying)\x1b[0m"}, ""},
+		{LogLine{Source: FromSync, Text: "Will copy 1 file(s) to container: [web-1/web]"}, ""},
+		{LogLine{Source: FromBuild, Text: "       → Building image"}, "       → Building image"},
+		{LogLine{Source: FromBuild, Text: "     cdc2053a92c8: Retrying in 5 seconds"}, "     cdc2053a92c8: Retrying in 5 seconds"},
+		{LogLine{Source: FromPod, Text: "     Sending image data"}, "     Sending image data"},
+		{LogLine{Source: FromEvent, Text: "[event: pod web-1] Pulling"}, "pod web-1: Pulling"},
+	} {
+		line, got := c.line, ""
+		if line.tidy() {
+			got = line.Text
+		}
+		if got != c.want {
+			t.Errorf("%q: got %q, want %q", c.line.Text, got, c.want)
+		}
+	}
+}
