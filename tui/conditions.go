@@ -31,7 +31,9 @@ func whyNoApply(m *model) string {
 
 func needsUp(m *model) bool {
 	well := m.project.Phase == api.PhaseReady || m.project.Phase == api.PhaseUpdating
-	return !well || m.link.agent == nil
+	// A service that is not well needs its files mended, not another up.
+	served := m.project.Phase == api.PhaseDegraded && m.project.Tilt.Running && m.project.Cluster.State == api.ClusterRunning
+	return !well && !served || m.link.agent == nil
 }
 
 func whyNoDown(m *model) string {

@@ -29,7 +29,7 @@ func (doctorPanel) listing(s scene) listing {
 			Cells: []draw.Span{draw.Plain.Says(draw.Count(len(passing), "check passes", "checks pass")), {}}})
 	}
 	if faults := slices.DeleteFunc(open, func(c api.Check) bool { return c.Status == api.CheckInfo }); len(faults) > 0 {
-		l.note = checkGlyph(faults[0].Status).Tone.Says(draw.Count(len(faults), "to fix", "to fix"))
+		l.note = checkGlyph(faults[0].Status).Tone.Says(draw.Count(len(faults), "problem", "problems"))
 	}
 	l.quiet = l.note.Text == ""
 	return l

@@ -114,6 +114,12 @@ func serviceActivity(s scene, service api.Service) (activity draw.Span, age stri
 		return draw.Muted.Says(string(update.Kind) + "ing"), ""
 	default:
 		verb := map[api.UpdateKind]string{api.UpdateBuild: "built ", api.UpdateSync: "synced ", api.UpdatePull: "pulled "}[update.Kind]
+		if update.Kind == api.UpdateBuild && service.Source != api.SourceBuilt {
+			verb = "ran " // a hook
+			if len(service.Workloads) > 0 {
+				verb = "deployed "
+			}
+		}
 		return draw.Plain.Says(verb + draw.Duration(update.Finished.Sub(update.Started))), draw.Age(s.now.Sub(update.Finished))
 	}
 	return draw.Span{}, ""

@@ -42,7 +42,10 @@ func (r *repository) planUpdate(img *image) update {
 	case len(syncs) == 0:
 		return update{Obstacle: "the image copies no files from here", Remedy: "Copy the sources in the Dockerfile, and sync them."}
 	case !known:
-		return update{Obstacle: "the image is not for Go, Node or Python", Remedy: "Add live_update with a sync step for each COPY line."}
+		return update{
+			Obstacle: "the base image is not one for Go, Node or Python",
+			Remedy:   "Add live_update: {sync: {local_path: DIR, remote_path: /DIR}} for each COPY line, and restart_container: {} if the process reads its files once.",
+		}
 	case !s.ownsItsFiles():
 		return update{
 			Obstacle: fmt.Sprintf("user %s cannot replace the copied files", s.user),

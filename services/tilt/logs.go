@@ -92,6 +92,9 @@ type span struct {
 
 func newAssembler() *assembler { return &assembler{spans: map[string]*span{}, notes: &noteBoard{}} }
 
+// restartNotice starts the one message that Tilt puts into a pod's output without ending its line.
+const restartNotice = "Detected container restart."
+
 // longestLine is where output that never ends its line is broken.
 const longestLine = 64 << 10
 
@@ -120,6 +123,9 @@ func (a *assembler) add(frame view, owners map[string]string) []LogLine {
 			state.taken++
 		}
 		line := LogLine{Time: piece.Time, Resource: owners[frame.LogList.Spans[piece.SpanID].ManifestName], Source: sourceOf(piece.SpanID)}
+		if strings.HasPrefix(piece.Text, restartNotice) && !strings.HasSuffix(piece.Text, "\n") {
+			piece.Text += "\n"
+		}
 		for _, text := range state.extend(piece.Text) {
 			if line.Text = termtext.LogLine(a.notes.read(piece, text)); line.tidy() {
 				lines = append(lines, line)

@@ -27,6 +27,7 @@ func TestLinesAreWholeAndComeOnce(t *testing.T) {
 		// After a reconnect: Tilt has dropped its oldest segment, and two are new.
 		{true, []segment{pod(2, "b"), pod(2, "c\x1b[2J\n"), pod(2, "same\n"), pod(2, "same\n"), pod(3, "d\n")}, []string{"api pod same", "api pod d"}},
 		{true, []segment{pod(2, "same\n"), pod(3, "d\n")}, nil},
+		{false, []segment{pod(3, "Detected container restart. Pod: x."), pod(3, "e\n")}, []string{"api pod Detected container restart. Pod: x.", "api pod e"}},
 		{false, []segment{pod(4, strings.Repeat("x", longestLine+1))}, []string{"api pod " + strings.Repeat("x", longestLine+1)}},
 	} {
 		frame := empty

@@ -96,7 +96,7 @@ func (a *app) stopAgent(cmd *cobra.Command, _ []string) error {
 	case err != nil:
 		return err
 	default:
-		a.printf("Stopped the agent and Tilt. Clusters keep running, and lo up takes them up again.\n")
+		a.printf("Stopped the agent and Tilt, which closes the forwarded ports. Clusters keep running, and lo up takes them up again.\n")
 	}
 	return nil
 }

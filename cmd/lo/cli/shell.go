@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"lok8s.dev/lo/clusters/kube"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/internal/project"
+	"lok8s.dev/lo/internal/termtext"
 )
 
 func (a *app) shellCommand() *cobra.Command {
@@ -63,6 +65,9 @@ func (a *app) shell(ctx context.Context, domain project.Domain, target, containe
 	container, err := inspect.ChooseContainer(ctx, client, ref, containerName)
 	if err != nil {
 		return err
+	}
+	if len(command) == 0 && a.canAsk() {
+		fmt.Fprintln(a.stderr, termtext.Line(fmt.Sprintf("A shell in %s, container %s. exit leaves it.", container.Pod, container.Name)))
 	}
 	return a.enter(ctx, client, container, command)
 }

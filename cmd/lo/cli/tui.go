@@ -97,7 +97,7 @@ func (a *app) dashboard(ctx context.Context, domain project.Domain, begin api.Op
 	case api.PhaseDown:
 		a.printf("%s is down.\n", last.Domain)
 	case api.PhaseStarting, api.PhaseReady, api.PhaseUpdating, api.PhaseDegraded:
-		a.printf("%s keeps running. lo shows it again, and lo down stops it.\n", last.Domain)
+		a.printf("%s keeps running. lo shows it again, and lo down stops it.\n", last.Cluster.Name)
 	case api.PhaseFailed:
 		if begin != "" {
 			return &api.Error{Problems: last.Operation.Failure}
