@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"lok8s.dev/lo/agent/api"
@@ -28,7 +29,7 @@ const (
 func LogPath(env proc.Env) string { return filepath.Join(userdirs.Agent(env), "agent.log") }
 
 // Ensure starts an agent unless one is running. It replaces one that is older than
-// this program; the new one takes over its clusters and Tilts.
+// this program, unless that would cut an operation short; the new one takes over its clusters and Tilts.
 func Ensure(ctx context.Context, env proc.Env) error {
 	unlock, err := intent.Lock(ctx, filepath.Join(userdirs.Agent(env), "start.lock"), nil)
 	if err != nil {
@@ -45,6 +46,10 @@ func Ensure(ctx context.Context, env proc.Env) error {
 	case !version.Current().NewerThan(version.Program{Version: running.Version, Built: running.Built}):
 		return nil
 	default:
+		projects, err := agent.Projects(ctx)
+		if err != nil || slices.ContainsFunc(projects, func(p api.Project) bool { return p.Operation.Running() }) {
+			return err
+		}
 		if err := agent.Stop(ctx, api.StopRequest{KeepTilt: true}); err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"lok8s.dev/lo/agent/api"
 )
@@ -45,6 +44,11 @@ func TestMainJobSurvivesKills(t *testing.T) {
 	eventually(t, "the node to be half made", func() error {
 		return u.docker("exec", "first-control-plane", "test", "-e", "/etc/kubernetes/admin.conf").err()
 	})
+	agent := u.agent()
+	project.must(project.run(project.root, u.newerLo(), "hold", "off"))
+	if u.agent().PID != agent.PID {
+		t.Error("a newer lo replaced the agent in the middle of an up")
+	}
 	u.killAgent()
 	check(t, contains((<-interrupted).stderr, "Run lo up again"))
 	project.must(project.lo("up"))
@@ -149,14 +153,11 @@ func TestTwoProjectsSideBySide(t *testing.T) {
 	check(t, contains(other.must(other.lo("registry", "status")), "10.125.50.101"))
 
 	t.Log("a newer lo replaces the agent, and both projects stay as they are")
-	agent := decode[api.Agent](t, shop.must(shop.lo("agent", "status", "-o", "json")))
+	agent := u.agent()
 	tilt, pod := shop.status().Tilt.PID, shop.pods("web")
-	newer := filepath.Join(u.home, "newer-lo")
-	u.must(u.run(u.home, "cp", binary, newer))
-	check(t, os.Chtimes(newer, time.Time{}, agent.Built.Add(time.Second)))
-	other.must(other.run(other.root, newer, "up"))
+	other.must(other.run(other.root, u.newerLo(), "up"))
 	shop.awaitPhase(api.PhaseReady)
-	if now := decode[api.Agent](t, shop.must(shop.lo("agent", "status", "-o", "json"))); now.PID == agent.PID {
+	if u.agent().PID == agent.PID {
 		t.Error("the older agent is still running")
 	}
 	if now := shop.status().Tilt.PID; now != tilt {

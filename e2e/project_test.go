@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -104,10 +105,23 @@ func (c *checkout) awaitPhase(phase api.Phase) {
 	c.awaitStatus("the phase "+string(phase), func(now status) bool { return now.Phase == phase })
 }
 
+func (u *user) agent() api.Agent {
+	u.t.Helper()
+	return decode[api.Agent](u.t, u.must(u.run(u.home, "lo", "agent", "status", "-o", "json")))
+}
+
+// newerLo is a copy of the program that counts as built after the running agent's.
+func (u *user) newerLo() string {
+	u.t.Helper()
+	newer := filepath.Join(u.home, "newer-lo")
+	u.must(u.run(u.home, "cp", binary, newer))
+	check(u.t, os.Chtimes(newer, time.Time{}, u.agent().Built.Add(time.Second)))
+	return newer
+}
+
 func (u *user) killAgent() {
 	u.t.Helper()
-	agent := decode[api.Agent](u.t, u.must(u.run(u.home, "lo", "agent", "status", "-o", "json")))
-	u.kill(agent.PID)
+	u.kill(u.agent().PID)
 }
 
 func (u *user) kill(pid int) {

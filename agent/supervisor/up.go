@@ -1,12 +1,7 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +11,6 @@ import (
 	"lok8s.dev/lo/clusters/intent"
 	"lok8s.dev/lo/clusters/provision"
 	"lok8s.dev/lo/internal/finding"
-	"lok8s.dev/lo/internal/proc"
 	"lok8s.dev/lo/internal/step"
 	"lok8s.dev/lo/services"
 	"lok8s.dev/lo/services/tilt"
@@ -47,8 +41,11 @@ func (s *Supervisor) makeRoom(ctx context.Context, report step.Reporter) error {
 	if err != nil || !slices.ContainsFunc(changes, func(change driver.Change) bool { return change.Impact == driver.Destructive }) {
 		return err
 	}
+	// A Tilt or a version that cannot be had must not cost the cluster that runs.
+	if _, err := tilt.Find(ctx, now.env); err != nil {
+		return err
+	}
 	return step.Run(ctx, []step.Step{
-		// A version that cannot be had must not cost the cluster that runs.
 		{Name: "new-image", Title: "New node image", Run: func(ctx context.Context, note step.Note) error {
 			engine, err := cluster.Engine(ctx)
 			if err != nil {
@@ -60,65 +57,6 @@ func (s *Supervisor) makeRoom(ctx context.Context, report step.Reporter) error {
 			return s.down(ctx, func([]step.Status) {})
 		}},
 	}, report)
-}
-
-// admit takes the request's environment over and reads the files in it. A project that is up keeps its
-// environment unless the new one is known to do: a refused up changes nothing.
-func (s *Supervisor) admit(ctx context.Context, request api.UpRequest) error {
-	env := proc.Env(request.Env)
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	if err := s.loadRecord(); err != nil {
-		return err
-	}
-	if now := s.board.get(); now.record.Want == intent.Up && !maps.Equal(now.env, env) {
-		moved := !samePlaces(now.env, env)
-		now.env = env
-		reading, settled := assess(now, attended, nil)
-		if settled.Blocked {
-			return settled.Findings
-		}
-		if moved {
-			cluster := provision.Open(s.domain, env)
-			defer cluster.Close()
-			if _, err := cluster.Plan(ctx, reading.Cluster); err != nil {
-				return err
-			}
-		}
-	}
-	s.setEnv(env)
-	if err := s.readFiles(attended); err != nil {
-		return err
-	}
-	if err := s.grant(ctx, request); err != nil {
-		return err
-	}
-	return s.readFiles(attended)
-}
-
-// grant records what an up asks for by being run: its services on their present code, their
-// hooks as they are written now, and that files which are gone are meant to be.
-func (s *Supervisor) grant(ctx context.Context, request api.UpRequest) error {
-	now, named := s.board.get(), request.Services
-	for _, name := range named {
-		if service, err := FindService(describeServices(now), name); err != nil {
-			return err
-		} else if !service.Listed {
-			return finding.Failf("%s is not listed in services.yaml, so it always runs", name)
-		}
-	}
-	wanted := now.good.WithNeeds(named)
-	return s.remember(ctx, func(record *intent.Record) {
-		record.Files, record.Salt = nil, cmp.Or(record.Salt, rand.Text())
-		if request.AsItIs && record.Want == intent.Up {
-			return
-		}
-		if len(named) == 0 || record.Want != intent.Up {
-			record.Choices.Only = wanted
-		}
-		record.Choices, record.Held = now.good.Standing(record.Choices.Switched(true, wanted...)), false
-		record.Approved = approve(record.Approved, now.good.Catalog.Services, record.Choices)
-	})
 }
 
 // unattendedUp follows a saved spec, or the start of the agent. It makes safe changes
@@ -221,55 +159,4 @@ func (f facts) tiltProblem() error {
 		return finding.Failf("Tilt refused the Tiltfile: %s", f.tiltState.LoadError).WithHint("lo tilt render prints it.")
 	}
 	return f.tiltErr
-}
-
-// awaitServices waits until each service is live, or until it is clear that one will not be.
-func (s *Supervisor) awaitServices(ctx context.Context, asked attendance, note step.Note) error {
-	if asked == attended {
-		if err := s.retryFailed(ctx); err != nil {
-			return err
-		}
-	}
-	s.board.within(ctx, loadPatience, func(f facts) bool { return f.held() || !f.tiltHolds })
-	var referee referee
-	for {
-		now, changed := s.board.watch()
-		verdict := referee.judge(describeServices(now), time.Now())
-		note(verdict.note)
-		switch {
-		case now.operation.ID != now.performing:
-			return context.Canceled // the up that is queued behind this one does the waiting
-		case verdict.over && verdict.failure == nil:
-			return s.finishApplying(ctx)
-		case verdict.over:
-			return errors.Join(verdict.failure, now.applyErr)
-		case now.process != nil && now.tiltProblem() != nil:
-			return now.tiltProblem()
-		}
-		select {
-		case <-changed:
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// retryFailed builds again what failed before this operation, since the cause may lie
-// outside the files that Tilt watches. It returns when the old failures no longer show.
-func (s *Supervisor) retryFailed(ctx context.Context) error {
-	now := s.board.get()
-	stale := func(resource tilt.Resource) bool {
-		return resource.Phase == tilt.Failed && resource.LastUpdate.Started.Before(now.operation.Started)
-	}
-	for _, resource := range now.tiltState.Resources {
-		if now.process == nil || !stale(resource) {
-			continue
-		}
-		if err := now.process.Trigger(ctx, resource.Name); err != nil {
-			return fmt.Errorf("rebuilding %s: %w", resource.Name, err)
-		}
-	}
-	s.board.within(ctx, loadPatience, func(f facts) bool { return !slices.ContainsFunc(f.tiltState.Resources, stale) })
-	return context.Cause(ctx)
 }
