@@ -7,6 +7,7 @@ import (
 
 	"lok8s.dev/lo/agent/api"
 	"lok8s.dev/lo/agent/inspect"
+	"lok8s.dev/lo/clusters/docker"
 	"lok8s.dev/lo/clusters/provision"
 )
 
@@ -41,14 +42,19 @@ func (s *Supervisor) sampleUsage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return s.meter(ctx, info, engine.Usage)
+}
+
+// meter posts a sample at each period until ctx ends or take fails. Taking one of no containers never fails.
+func (s *Supervisor) meter(ctx context.Context, info docker.Info, take func(context.Context, []string) (docker.Usage, error)) error {
 	var meter inspect.Meter
 	// The first rate comes sooner than the others, so that a new dashboard does not wait for it.
-	for pause := time.Second / 2; ; pause = usagePeriod {
+	for pause := time.Second / 2; ctx.Err() == nil; pause = usagePeriod {
 		var containers []string
 		for _, node := range s.board.get().observed.Nodes {
 			containers = append(containers, node.Name)
 		}
-		sample, err := engine.Usage(ctx, containers)
+		sample, err := take(ctx, containers)
 		if err != nil {
 			return err
 		}
@@ -59,4 +65,5 @@ func (s *Supervisor) sampleUsage(ctx context.Context) error {
 		}
 		sleep(ctx, pause)
 	}
+	return nil
 }
