@@ -61,7 +61,7 @@ func TestValues(t *testing.T) {
 		{"125.lok8s.dev", "", `"hostPorts":true`},
 		{"50.lok8s.dev", own, `"pool":"172.30.0.125-172.30.0.150"`},
 		{"shop.test", own, `"hostPorts":false,"maxConcurrentDownloads":3},"coredns"`},
-		{"lok8s.dev", "kubernetes: {version: 1.30}", `"version":"1.30"`},
+		{"lok8s.dev", "kubernetes: {version: 2.30}", `"version":"2.30"`},
 		{"lok8s.dev", "kubernetes:\n  version: |+\n    v1.34.3" + digest + "\n\n", `"version":"v1.34.3` + digest + `"`},
 		{"lok8s.dev", `kubernetes: {version: "null"}`, `"spec":{"cluster"`},
 		{"lok8s.dev", `kubernetes: {version: ""}`, `"spec":{"cluster"`},
