@@ -22,7 +22,7 @@ func describe(f facts) api.Project {
 	if f.process != nil {
 		project.Tilt = api.Tilt{Running: true, PID: f.process.PID()}
 	} else if f.tiltErr != nil {
-		project.Tilt.Detail = finding.From(f.tiltErr)[0].Summary()
+		project.Tilt.Detail = finding.OneLine(f.tiltErr)
 	}
 	for _, change := range f.pending {
 		project.Pending = append(project.Pending, api.Change{Destructive: change.Impact == driver.Destructive, Summary: change.Summary})

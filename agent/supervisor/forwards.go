@@ -113,7 +113,7 @@ func (s *Supervisor) keepForward(ctx context.Context, forward intent.Forward) {
 			client.Close()
 		}
 		if err != nil && ctx.Err() == nil {
-			report(finding.From(err)[0].Summary())
+			report(finding.OneLine(err))
 		}
 	}
 }

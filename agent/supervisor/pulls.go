@@ -79,7 +79,7 @@ func (s *Supervisor) pull(ctx context.Context, now facts, service services.Servi
 	update := api.Update{Kind: api.UpdatePull, Started: time.Now(), Reason: service.RemoteImage}
 	fetched, err := cluster.CacheImage(ctx, service.RemoteImage, service.Image, false, func(note string) { s.postPull(service, pull{note: note}) })
 	if err != nil {
-		update.Error = finding.From(err)[0].Summary()
+		update.Error = finding.OneLine(err)
 	}
 	if update.Finished = time.Now(); ctx.Err() == nil && (fetched || err != nil) {
 		s.board.update(func(f *facts) { f.history = f.history.with(service.Name, update) })

@@ -101,7 +101,7 @@ func (m rowMaker) listed(service services.Service, onInFile bool) api.Service {
 			row.State, row.Detail = api.ServiceWaiting, "" // its image has just arrived, and the plan is about to have it
 		}
 	case pull.err != nil:
-		row.State, row.Detail = api.ServiceFailed, finding.From(pull.err)[0].Summary()
+		row.State, row.Detail = api.ServiceFailed, finding.OneLine(pull.err)
 	default:
 		row.State, row.Detail = api.ServiceWaiting, "for its image"
 		if pull.note != "" {

@@ -63,7 +63,7 @@ func (m machine) askDocker(ctx context.Context, cluster *spec.Spec) []store {
 		info, err = engine.Info(ctx)
 	}
 	if err != nil {
-		return []store{{name: "Docker", obstacle: finding.From(err)[0].Summary()}}
+		return []store{{name: "Docker", obstacle: finding.OneLine(err)}}
 	}
 	return m.docker(info, *cluster)
 }

@@ -159,3 +159,6 @@ func From(err error) List {
 func holdsFindings(err error) bool {
 	return errors.As(err, new(Finding)) || errors.As(err, new(List))
 }
+
+// OneLine is the place and cause of err's first finding, for a row or a note. err is not nil.
+func OneLine(err error) string { return From(err)[0].Summary() }

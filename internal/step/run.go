@@ -113,7 +113,7 @@ func (r *run) execute(ctx context.Context, i int, s Step) {
 	r.update(func() {
 		status.State, status.Finished = Done, time.Now()
 		if err != nil {
-			status.State, status.Note = Failed, finding.From(err)[0].Summary()
+			status.State, status.Note = Failed, finding.OneLine(err)
 		}
 	})
 }

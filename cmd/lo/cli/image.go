@@ -159,7 +159,7 @@ func (a *app) restartIfUp(ctx context.Context, domain project.Domain, service st
 		return false, nil
 	}
 	if err := handle.Restart(ctx, service); err != nil {
-		return false, finding.Failf("the image of %s is in the cache, but the service was not restarted: %s", service, finding.From(err)[0].Summary()).
+		return false, finding.Failf("the image of %s is in the cache, but the service was not restarted: %s", service, finding.OneLine(err)).
 			WithHint("Run lo service restart %s.", service)
 	}
 	return true, nil
